@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The MAD layer, as the rest of ib_core sees it. */
+#ifndef IB_CORE_MAD_H
+#define IB_CORE_MAD_H
+
+#include <private/core.h>
+
+int mad_init(void);
+void mad_exit(void);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subnet administration client, as the rest of ib_core sees it. */
+#ifndef IB_CORE_SA_H
+#define IB_CORE_SA_H
+
+#include <private/core.h>
+
+int sa_init(void);
+void sa_exit(void);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The storage behind the refusal log. */
+#ifndef IB_CORE_LOG_H
+#define IB_CORE_LOG_H
+
+#include <linux/sched.h>
+#include <verbena/why.h>
+
+#define WHY_LOG_ENTRIES 512
+#define WHY_SENTENCE_MAX 224
+
+/**
+ * struct why_entry - One refusal, or a run of equal ones
+ * @seq: its place among all entries since the module was loaded, from 1
+ * @time_ns: when it last happened, in real time
+ * @count: how often it happened in a row
+ * @port: the port, or 0
+ * @kind: the kind of object
+ * @id: the object's number
+ * @err: the errno, or 0
+ * @pid: the process in the initial PID namespace, or 0 for the kernel's own work
+ * @comm: the name of that process
+ * @device: the device's name, or empty
+ * @sentence: the reason
+ */
+struct why_entry {
+	u64 seq;
+	u64 time_ns;
+	u32 count;
+	struct_group(what,
+		u32 port;
+		enum why_kind kind;
+		u32 id;
+		int err;
+		pid_t pid;
+		char comm[TASK_COMM_LEN];
+		char device[IB_DEVICE_NAME_MAX];
+		char sentence[WHY_SENTENCE_MAX];
+	);
+};
+
+bool why_log_read(u64 seq, struct why_entry *entry);
+const char *why_kind_name(enum why_kind kind);
+
+int why_init(void);
+void why_exit(void);
+
+#endif

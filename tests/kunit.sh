@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The guest's half of scripts/kunit: loads the modules, and gives one verdict per KUnit case.
+# shellcheck source=tests/guest/lib/common.sh
+. "$(dirname "$0")/guest/lib/common.sh"
+
+mount -t debugfs none /sys/kernel/debug
+stack_load
+
+for results in /sys/kernel/debug/kunit/*/results; do
+	suite=$(basename "$(dirname "$results")")
+	# Cases are indented once, and their parameters twice. A skipped case has not passed.
+	awk -v suite="$suite" '
+		/^    (not )?ok / {
+			bad = $1 == "not" || /# SKIP/
+			print (bad ? "FAIL " : "ok   ") suite "." ($1 == "not" ? $4 : $3)
+			if (bad) printf "%s", detail
+			detail = ""
+			next
+		}
+		!/^ *ok / { detail = detail "     " $0 "\n" }
+		/^not ok / { print "FAIL " suite }' "$results"
+done >"$T/kunit"
+cat "$T/kunit"
+passed=$(grep -c '^ok ' "$T/kunit")
+failed=$(grep -c '^FAIL ' "$T/kunit")
+summary
