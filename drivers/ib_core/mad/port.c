@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gives every port that carries MADs its special QPs, for as long as the device is registered. */
+#include <linux/module.h>
+
+#include "mad/internal.h"
+
+#define CREATE_TRACE_POINTS
+#include "mad/trace.h"
+
+#define MAD_QUEUE_MIN 64
+#define MAD_QUEUE_MAX 8192
+
+static int send_queue_size = 128;
+module_param(send_queue_size, int, 0444);
+MODULE_PARM_DESC(send_queue_size, "MADs that a port's QP can have in flight; more wait their turn");
+
+static int recv_queue_size = 512;
+module_param(recv_queue_size, int, 0444);
+MODULE_PARM_DESC(recv_queue_size, "MADs that a port's QP can take in a burst");
+
+struct workqueue_struct *mad_wq;
+
+/* A device's client data is an array of these, indexed by port number. */
+struct mad_port {
+	struct ib_pd *pd;
+	struct mad_qp *qps[IB_QPT_GSI + 1];	/* by type, which is also the QP's number */
+};
+
+static struct ib_client mad_client;
+
+/* Returns NULL if the port has no such QP. */
+struct mad_qp *mad_port_qp(struct ib_device *device, u32 port, enum ib_qp_type type)
+{
+	struct mad_port *ports = ib_get_client_data(device, &mad_client);
+
+	return ports ? ports[port].qps[type] : NULL;
+}
+
+static int mad_port_open(struct mad_port *port, struct ib_device *device, u32 port_num)
+{
+	struct ib_pd *pd = ib_alloc_pd(device, 0);
+	struct mad_qp *qp;
+
+	if (IS_ERR(pd))
+		return PTR_ERR(pd);
+	port->pd = pd;
+	if (!rdma_cap_ib_cm(device, port_num))
+		return 0;
+
+	qp = mad_qp_open(pd, port_num, IB_QPT_GSI, send_queue_size, recv_queue_size);
+	if (IS_ERR(qp))
+		return PTR_ERR(qp);
+	port->qps[IB_QPT_GSI] = qp;
+	return 0;
+}
+
+/* Clients are removed in reverse order, so all that had agents here have gone. */
+static void mad_remove_device(struct ib_device *device, void *data)
+{
+	struct mad_port *ports = data;
+	u32 i;
+
+	rdma_for_each_port(device, i) {
+		for (unsigned int type = 0; type < ARRAY_SIZE(ports[i].qps); type++)
+			if (ports[i].qps[type])
+				mad_qp_close(ports[i].qps[type]);
+		if (ports[i].pd)
+			ib_dealloc_pd(ports[i].pd);
+	}
+	kfree(ports);
+}
+
+static int mad_add_device(struct ib_device *device)
+{
+	struct mad_port *ports = kcalloc(rdma_end_port(device) + 1, sizeof(*ports), GFP_KERNEL);
+	int err = -EOPNOTSUPP;
+	u32 i;
+
+	if (!ports)
+		return -ENOMEM;
+
+	rdma_for_each_port(device, i) {
+		if (!rdma_cap_ib_mad(device, i))
+			continue;
+		err = mad_port_open(&ports[i], device, i);
+		if (err) {
+			dev_err(&device->dev,
+				"cannot set up QP1 on port %u (%pe); no connection can be managed\n",
+				i, ERR_PTR(err));
+			break;
+		}
+	}
+	if (err)
+		mad_remove_device(device, ports);
+	else
+		ib_set_client_data(device, &mad_client, ports);
+	return err;
+}
+
+static struct ib_client mad_client = {
+	.name = "mad",
+	.add = mad_add_device,
+	.remove = mad_remove_device,
+};
+
+int mad_init(void)
+{
+	int err;
+
+	send_queue_size = clamp(send_queue_size, MAD_QUEUE_MIN, MAD_QUEUE_MAX);
+	recv_queue_size = clamp(recv_queue_size, MAD_QUEUE_MIN, MAD_QUEUE_MAX);
+
+	/* Storage reconnects through here, so it has to run when memory is short. */
+	mad_wq = alloc_workqueue("ib_mad", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!mad_wq)
+		return -ENOMEM;
+
+	err = ib_register_client(&mad_client);
+	if (err)
+		destroy_workqueue(mad_wq);
+	return err;
+}
+
+void mad_exit(void)
+{
+	ib_unregister_client(&mad_client);
+	destroy_workqueue(mad_wq);
+}

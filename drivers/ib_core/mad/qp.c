@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A special QP's two work queues: the only place where MADs meet the device. */
+#include <rdma/ib_cache.h>
+
+#include "mad/internal.h"
+#include "mad/trace.h"
+
+static const struct mad_limits mad_default_limits = {
+	.flush_ms = 1000,
+	.stall_ms = 10000,
+	.mute_ms = 1000,
+	.rmpp_ack_ms = 2000,
+	.rmpp_total_ms = 40000,
+	.rmpp_linger_ms = 10000,
+	.rmpp_transfers = 1024,
+	.rmpp_segments = 128 * 1024,
+	.replies = 1024,
+};
+
+static struct mad_slot *mad_ring_next(struct mad_ring *ring)
+{
+	return list_first_entry_or_null(&ring->idle, struct mad_slot, idle_node);
+}
+
+static void mad_ring_lend(struct mad_ring *ring, struct mad_slot *slot)
+{
+	list_del_init(&slot->idle_node);
+	ring->posted++;
+}
+
+/* False if the slot is already back: its completion came after recovery had given up on it. */
+static bool mad_ring_take_back(struct mad_qp *qp, struct mad_ring *ring, struct mad_slot *slot)
+{
+	if (!list_empty(&slot->idle_node))
+		return false;
+	ib_dma_sync_single_for_cpu(qp->device, slot->dma, ring->slot_bytes, ring->direction);
+	list_add(&slot->idle_node, &ring->idle);
+	ring->posted--;
+	mad_qp_slot_returned(qp, ring);
+	return true;
+}
+
+/* Hands the slot's buffer to the device, and describes it. */
+static struct ib_sge mad_ring_sge(struct mad_qp *qp, struct mad_ring *ring, struct mad_slot *slot)
+{
+	ib_dma_sync_single_for_device(qp->device, slot->dma, ring->slot_bytes, ring->direction);
+	return (struct ib_sge){
+		.addr = slot->dma,
+		.length = ring->slot_bytes,
+		.lkey = qp->qp->pd->local_dma_lkey,
+	};
+}
+
+/* An address handle outlives its RoCE GID, and a send through it can take the whole QP down. */
+static bool mad_source_is_gone(struct mad_qp *qp, const struct ib_ah *ah)
+{
+	if (!rdma_protocol_roce(qp->device, qp->port) || !ah->sgid_attr)
+		return false;
+	guard(rcu)();
+	return IS_ERR(rdma_read_gid_attr_ndev_rcu(ah->sgid_attr));
+}
+
+static void mad_qp_post_send(struct mad_qp *qp, struct mad_slot *slot, struct mad_send *send)
+{
+	struct ib_sge sge;
+	struct ib_ud_wr wr = {
+		.wr = {
+			.wr_cqe = &slot->cqe,
+			.sg_list = &sge,
+			.num_sge = 1,
+			.opcode = IB_WR_SEND,
+			.send_flags = IB_SEND_SIGNALED,
+		},
+		.ah = send->pub.ah,
+		.remote_qpn = send->remote_qpn,
+		.remote_qkey = IB_QP_SET_QKEY,	/* stands for the QP's own */
+		.pkey_index = send->pkey_index,
+	};
+	int err;
+
+	/* A long transfer goes to the back after each segment, so that it holds nobody up. */
+	list_del_init(&send->queue_node);
+	if (!send->segments)
+		memcpy(slot->data, &send->mad, sizeof(send->mad));
+	else if (mad_rmpp_fill(send, slot->data))
+		list_add_tail(&send->queue_node, &qp->backlog);
+	trace_mad_transmit(qp, slot->data);
+
+	sge = mad_ring_sge(qp, &qp->sq, slot);
+	err = ib_post_send(qp->qp, &wr.wr, NULL);
+	if (err) {
+		refuse(why_agent(send->agent), err, MAD_FMT ": the driver would not post it",
+		       MAD_ARGS(&send->mad.mad_hdr));
+		mad_send_end(send, IB_WC_LOC_QP_OP_ERR, 0);
+		mad_qp_fault(qp);
+		return;
+	}
+	slot->send = send;
+	send->pins++;
+	mad_ring_lend(&qp->sq, slot);
+	mad_qp_send_posted(qp);
+}
+
+/* Moves as much of the backlog to the device as it has room for. This may end sends. */
+void mad_qp_transmit(struct mad_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	while (qp->state == MAD_QP_RUNNING && !list_empty(&qp->backlog)) {
+		struct mad_send *send = list_first_entry(&qp->backlog, struct mad_send, queue_node);
+		struct mad_slot *slot = mad_ring_next(&qp->sq);
+
+		if (!slot)
+			break;
+		if (mad_source_is_gone(qp, send->pub.ah)) {
+			refuse(why_agent(send->agent), 0,
+			       MAD_FMT " not sent: its source GID %pI6c has left the port",
+			       MAD_ARGS(&send->mad.mad_hdr), send->pub.ah->sgid_attr->gid.raw);
+			mad_send_end(send, IB_WC_LOC_QP_OP_ERR, 0);
+		} else if (mad_qp_is_muted(qp)) {
+			refuse(why_agent(send->agent), 0, MAD_FMT " not sent: the link is down",
+			       MAD_ARGS(&send->mad.mad_hdr));
+			mad_send_lose(send);
+		} else {
+			mad_qp_post_send(qp, slot, send);
+		}
+	}
+}
+
+static void mad_qp_sent(struct mad_qp *qp, struct mad_slot *slot, enum ib_wc_status status,
+			u32 vendor_err)
+{
+	if (!mad_ring_take_back(qp, &qp->sq, slot))
+		return;
+	if (status != IB_WC_SUCCESS)
+		mad_qp_send_failed(qp, slot->send, status, vendor_err);
+	mad_send_unpin(slot->send);
+	slot->send = NULL;
+}
+
+static void mad_qp_send_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mad_qp *qp = cq->cq_context;
+
+	scoped_guard(spinlock_irqsave, &qp->lock) {
+		mad_qp_sent(qp, container_of(wc->wr_cqe, struct mad_slot, cqe), wc->status,
+			    wc->vendor_err);
+		mad_qp_transmit(qp);
+	}
+	mad_send_report(qp);
+}
+
+/* Posts one idle receive buffer. False if there is none, or the QP is in no state to take it. */
+bool mad_qp_post_receive(struct mad_qp *qp)
+{
+	struct mad_slot *slot = mad_ring_next(&qp->rq);
+	struct ib_sge sge;
+	struct ib_recv_wr wr = { .sg_list = &sge, .num_sge = 1 };
+	int err;
+
+	lockdep_assert_held(&qp->lock);
+	if (!slot || (qp->state != MAD_QP_STARTING && qp->state != MAD_QP_RUNNING))
+		return false;
+
+	wr.wr_cqe = &slot->cqe;
+	sge = mad_ring_sge(qp, &qp->rq, slot);
+	err = ib_post_recv(qp->qp, &wr, NULL);
+	if (err) {
+		refuse(why_mad_qp(qp), err, "the driver would not post receive %u of %u on QP%u",
+		       qp->rq.posted + 1, qp->rq.size, qp->qp->qp_num);
+		mad_qp_fault(qp);
+		return false;
+	}
+	mad_ring_lend(&qp->rq, slot);
+	return true;
+}
+
+/*
+ * Copies a packet into @recv and gives the buffer straight back. If there is something to dispatch,
+ * returns a reference to the replier, which keeps the QP from closing meanwhile.
+ */
+static struct mad_agent *mad_qp_received(struct mad_qp *qp, const struct ib_wc *wc,
+					 struct mad_recv *recv)
+{
+	struct mad_slot *slot = container_of(wc->wr_cqe, struct mad_slot, cqe);
+
+	guard(spinlock_irqsave)(&qp->lock);
+	if (!mad_ring_take_back(qp, &qp->rq, slot) || qp->state == MAD_QP_CLOSED)
+		return NULL;
+
+	if (wc->status != IB_WC_SUCCESS) {
+		if (qp->state == MAD_QP_RUNNING)
+			refuse(why_mad_qp(qp), 0,
+			       "a receive on QP%u ended with \"%s\" (vendor error %#x); restarting the QP",
+			       qp->qp->qp_num, ib_wc_status_msg(wc->status), wc->vendor_err);
+		mad_qp_fault(qp);
+		return NULL;
+	}
+
+	if (recv) {
+		recv->wc = *wc;
+		memcpy(&recv->grh, slot->data, sizeof(recv->grh));
+		/* What lies beyond a short packet is an earlier one. */
+		if (wc->byte_len > sizeof(recv->grh))
+			memcpy(&recv->mad, slot->data + sizeof(recv->grh),
+			       min(wc->byte_len - sizeof(recv->grh), sizeof(recv->mad)));
+	} else {
+		atomic_long_inc(&qp->drops);
+	}
+	mad_qp_post_receive(qp);
+
+	if (!recv || !qp->replier)
+		return NULL;
+	refcount_inc(&qp->replier->refs);
+	return qp->replier;
+}
+
+static void mad_qp_recv_done(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct mad_recv *recv = wc->status == IB_WC_SUCCESS ? mad_recv_alloc(GFP_KERNEL) : NULL;
+	struct mad_qp *qp = cq->cq_context;
+	struct mad_agent *replier = mad_qp_received(qp, wc, recv);
+
+	if (!replier) {
+		kfree(recv);
+		return;
+	}
+	mad_recv_dispatch(qp, recv);
+	mad_agent_put(replier);
+}
+
+/* Takes back whatever the device still has, once the QP has been reset. */
+void mad_qp_reclaim(struct mad_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	for (unsigned int i = 0; qp->sq.posted && i < qp->sq.size; i++)
+		mad_qp_sent(qp, &qp->sq.slots[i], IB_WC_WR_FLUSH_ERR, 0);
+	for (unsigned int i = 0; qp->rq.posted && i < qp->rq.size; i++)
+		mad_ring_take_back(qp, &qp->rq, &qp->rq.slots[i]);
+}
+
+static void mad_ring_free(struct mad_qp *qp, struct mad_ring *ring)
+{
+	for (unsigned int i = 0; i < ring->size; i++) {
+		ib_dma_unmap_single(qp->device, ring->slots[i].dma, ring->slot_bytes,
+				    ring->direction);
+		kfree(ring->slots[i].data);
+	}
+	kvfree(ring->slots);
+}
+
+/* The ring's size counts the slots that are ready, so mad_ring_free() undoes a failure too. */
+static int mad_ring_fill(struct mad_qp *qp, struct mad_ring *ring, unsigned int size,
+			 void (*done)(struct ib_cq *cq, struct ib_wc *wc))
+{
+	INIT_LIST_HEAD(&ring->idle);
+	ring->slots = kvcalloc(size, sizeof(*ring->slots), GFP_KERNEL);
+	if (!ring->slots)
+		return -ENOMEM;
+
+	for (; ring->size < size; ring->size++) {
+		struct mad_slot *slot = &ring->slots[ring->size];
+
+		slot->data = kzalloc(ring->slot_bytes, GFP_KERNEL);
+		if (!slot->data)
+			return -ENOMEM;
+		slot->dma = ib_dma_map_single(qp->device, slot->data, ring->slot_bytes,
+					      ring->direction);
+		if (ib_dma_mapping_error(qp->device, slot->dma)) {
+			kfree(slot->data);
+			return -ENOMEM;
+		}
+		slot->cqe.done = done;
+		list_add_tail(&slot->idle_node, &ring->idle);
+	}
+	return 0;
+}
+
+/* A QP that fails flushes its receives, and that starts recovery; this only supplies the cause. */
+static void mad_qp_event(struct ib_event *event, void *context)
+{
+	struct mad_qp *qp = context;
+
+	refuse(why_mad_qp(qp), 0, "the device reports \"%s\" on QP%u", ib_event_msg(event->event),
+	       event->element.qp->qp_num);
+}
+
+static int mad_qp_create(struct mad_qp *qp, struct ib_pd *pd, enum ib_qp_type type)
+{
+	struct ib_qp_init_attr init = {
+		.qp_type = type,
+		.port_num = qp->port,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.cap = {
+			.max_send_wr = qp->sq.size,
+			.max_recv_wr = qp->rq.size,
+			.max_send_sge = 1,
+			.max_recv_sge = 1,
+		},
+		.event_handler = mad_qp_event,
+		.qp_context = qp,
+	};
+
+	qp->cq = ib_alloc_cq(qp->device, qp, qp->sq.size + qp->rq.size, 0,
+			     IB_POLL_UNBOUND_WORKQUEUE);
+	if (IS_ERR(qp->cq))
+		return PTR_ERR(qp->cq);
+
+	init.send_cq = qp->cq;
+	init.recv_cq = qp->cq;
+	qp->qp = ib_create_qp(pd, &init);
+	return PTR_ERR_OR_ZERO(qp->qp);
+}
+
+/**
+ * mad_qp_open() - Create a special QP and start receiving on it
+ * @pd: the port's protection domain
+ * @port: the port
+ * @type: which of the special QPs
+ * @send_slots: the depth of its send queue
+ * @recv_slots: the depth of its receive queue
+ *
+ * Return: the QP, or an error pointer.
+ */
+struct mad_qp *mad_qp_open(struct ib_pd *pd, u32 port, enum ib_qp_type type,
+			   unsigned int send_slots, unsigned int recv_slots)
+{
+	struct mad_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL);
+	int err;
+
+	if (!qp)
+		return ERR_PTR(-ENOMEM);
+
+	qp->device = pd->device;
+	qp->port = port;
+	qp->limits = mad_default_limits;
+	qp->sq.direction = DMA_TO_DEVICE;
+	qp->sq.slot_bytes = sizeof(struct ib_mad);
+	qp->rq.direction = DMA_FROM_DEVICE;
+	qp->rq.slot_bytes = sizeof(struct ib_grh) +
+			    max(rdma_max_mad_size(qp->device, port), sizeof(struct ib_mad));
+	spin_lock_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->backlog);
+	INIT_LIST_HEAD(&qp->flushed);
+	hash_init(qp->routes);
+	mad_work_init(qp);
+	mad_health_init(qp);
+
+	err = mad_ring_fill(qp, &qp->sq, send_slots, mad_qp_send_done) ?:
+	      mad_ring_fill(qp, &qp->rq, recv_slots, mad_qp_recv_done) ?:
+	      mad_qp_create(qp, pd, type) ?:
+	      mad_replier_start(qp) ?:
+	      mad_qp_start(qp);
+	if (err) {
+		mad_qp_close(qp);
+		return ERR_PTR(err);
+	}
+	return qp;
+}
+
+/* Undoes all or part of mad_qp_open(). Every client's agent has been unregistered. */
+void mad_qp_close(struct mad_qp *qp)
+{
+	/* With the last agent go the last send and the last dispatch. Recovery saw them out. */
+	mad_replier_stop(qp);
+
+	/* From here on nothing is posted, and nothing queues recovery. */
+	scoped_guard(spinlock_irqsave, &qp->lock)
+		mad_qp_set_state(qp, MAD_QP_CLOSED);
+	cancel_delayed_work_sync(&qp->health.work);
+
+	if (!IS_ERR_OR_NULL(qp->qp))
+		ib_destroy_qp(qp->qp);
+	if (!IS_ERR_OR_NULL(qp->cq))
+		ib_free_cq(qp->cq);
+	mad_work_stop(qp);
+	mad_ring_free(qp, &qp->rq);
+	mad_ring_free(qp, &qp->sq);
+	kfree(qp);
+}

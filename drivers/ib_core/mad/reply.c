@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sends the answers that no agent makes: the driver's, refusals, and RMPP's control packets.
+ *
+ * Finding the way back to a RoCE peer can take a second, and the peer chooses its source address.
+ * So answers wait in a bounded queue of their own, where they hold up no other traffic.
+ */
+#include "mad/internal.h"
+
+/* Queues @answer for the sender of @to. Like any datagram it may be lost, and the peer retries. */
+void mad_reply(struct mad_qp *qp, const struct mad_recv *to, const struct ib_mad *answer)
+{
+	struct mad_recv *reply;
+
+	lockdep_assert_held(&qp->lock);
+	if (!qp->replier)
+		return;
+	if (qp->nr_replies >= qp->limits.replies) {
+		refuse(why_mad_qp(qp), 0, MAD_FMT " not answered: %u answers are already waiting",
+		       MAD_ARGS(&to->mad.mad_hdr), qp->nr_replies);
+		return;
+	}
+
+	reply = mad_recv_alloc(GFP_ATOMIC | __GFP_NOWARN);
+	if (!reply)
+		return;
+	reply->wc = to->wc;
+	reply->grh = to->grh;
+	reply->mad = *answer;
+	list_move_tail(&reply->pub.recv_buf.list, &qp->replies);
+	qp->nr_replies++;
+	queue_work(mad_wq, &qp->reply_work);
+}
+
+static void mad_reply_retire(struct mad_qp *qp)
+{
+	guard(spinlock_irqsave)(&qp->lock);
+	qp->nr_replies--;
+}
+
+static void mad_reply_sent(struct ib_mad_agent *replier, struct ib_mad_send_wc *wc)
+{
+	rdma_destroy_ah(wc->send_buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	ib_free_send_mad(wc->send_buf);
+	mad_reply_retire(replier->context);
+}
+
+static int mad_reply_post(struct ib_mad_agent *replier, const struct mad_recv *reply)
+{
+	struct ib_mad_send_buf *buf;
+	int err;
+
+	buf = ib_create_send_mad(replier, reply->wc.src_qp, reply->wc.pkey_index, false,
+				 IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return PTR_ERR(buf);
+	memcpy(buf->mad, &reply->mad, sizeof(reply->mad));
+
+	buf->ah = ib_create_ah_from_wc(replier->qp->pd, &reply->wc, &reply->grh, replier->port_num);
+	if (IS_ERR(buf->ah)) {
+		err = refuse(why_agent(to_mad_agent(replier)), PTR_ERR(buf->ah),
+			     MAD_FMT " not sent: there is no way back to the peer",
+			     MAD_ARGS(&reply->mad.mad_hdr));
+		goto free_buf;
+	}
+
+	err = ib_post_send_mad(buf, NULL);
+	if (!err)
+		return 0;
+
+	rdma_destroy_ah(buf->ah, RDMA_DESTROY_AH_SLEEPABLE);
+free_buf:
+	ib_free_send_mad(buf);
+	return err;
+}
+
+/* One answer a run, so that a QP that is closing waits for one address at most. */
+static void mad_reply_work(struct work_struct *work)
+{
+	struct mad_qp *qp = container_of(work, struct mad_qp, reply_work);
+	struct mad_agent *replier;
+	struct mad_recv *reply;
+
+	scoped_guard(spinlock_irqsave, &qp->lock) {
+		replier = qp->replier;
+		if (!replier || list_empty(&qp->replies))
+			return;
+		reply = list_first_entry(&qp->replies, struct mad_recv, pub.recv_buf.list);
+		list_del(&reply->pub.recv_buf.list);
+		if (!list_empty(&qp->replies))
+			queue_work(mad_wq, work);
+	}
+
+	if (mad_reply_post(&replier->pub, reply))
+		mad_reply_retire(qp);
+	kfree(reply);
+}
+
+int mad_replier_start(struct mad_qp *qp)
+{
+	const struct ib_mad_agent model = { .send_handler = mad_reply_sent, .context = qp };
+	struct mad_agent *replier = mad_agent_add(qp, &model, NULL);
+
+	if (IS_ERR(replier))
+		return PTR_ERR(replier);
+	INIT_LIST_HEAD(&qp->replies);
+	INIT_WORK(&qp->reply_work, mad_reply_work);
+	qp->replier = replier;
+	return 0;
+}
+
+/* Also ends dispatch: each received MAD holds a reference to the replier while it is handled. */
+void mad_replier_stop(struct mad_qp *qp)
+{
+	struct mad_agent *replier = qp->replier;
+
+	if (!replier)
+		return;
+	scoped_guard(spinlock_irqsave, &qp->lock)
+		qp->replier = NULL;
+	cancel_work_sync(&qp->reply_work);
+	mad_recv_free_list(&qp->replies);
+	ib_unregister_mad_agent(&replier->pub);
+}
