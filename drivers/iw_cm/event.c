@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Carries events from the driver, in any context, to the owner, in a worker.
+ *
+ * Every ID has a work item of its own, which keeps its events in order while other IDs' run. A
+ * connection's events have their place in the ID, so reporting one never fails for lack of memory.
+ */
+#include "id.h"
+#include "portmap/portmap.h"
+
+struct workqueue_struct *iwcm_wq;
+atomic_long_t iwcm_backlog_overflows;
+
+static void iwcm_kick(struct iwcm_id *cm)
+{
+	lockdep_assert_held(&cm->lock);
+	/* The worker takes the lock before it lets go, so the reference is never too late. */
+	if (queue_work(iwcm_wq, &cm->work))
+		iwcm_get(cm);
+}
+
+/* The driver's private data lasts only as long as its call. Just two types of event have any. */
+static void iwcm_keep(struct iwcm_id *cm, struct iw_cm_event *slot, const struct iw_cm_event *event)
+{
+	bool has_data = event->event == IW_CM_EVENT_CONNECT_REQUEST ||
+			event->event == IW_CM_EVENT_CONNECT_REPLY;
+
+	*slot = *event;
+	if (has_data && event->private_data && event->private_data_len) {
+		slot->private_data = memcpy(cm->private_data, event->private_data,
+					    event->private_data_len);
+	} else {
+		slot->private_data = NULL;
+		slot->private_data_len = 0;
+	}
+}
+
+/* On an error the request stays the driver's, which turns the peer away. */
+static int iwcm_queue_request(struct iwcm_id *listener, const struct iw_cm_event *event)
+{
+	struct iwcm_id *cm;
+
+	lockdep_assert_held(&listener->lock);
+	if (event->status)
+		return refuse(why_iwcm(listener), -EINVAL,
+			      "request from %pISpc dropped: the driver gave it status %d, not 0",
+			      &event->remote_addr, event->status);
+	if (listener->nr_requests >= listener->backlog) {
+		atomic_long_inc(&iwcm_backlog_overflows);
+		return refuse(why_iwcm(listener), -ENOMEM,
+			      "request from %pISc refused: the backlog of %u on %pISpc is full",
+			      &event->remote_addr, listener->backlog, &listener->id.local_addr);
+	}
+
+	cm = iwcm_alloc(listener->id.device, GFP_ATOMIC | __GFP_NOWARN);
+	if (!cm)
+		return refuse(why_iwcm(listener), -ENOMEM,
+			      "request from %pISc refused: no memory for its ID", &event->remote_addr);
+
+	cm->id.provider_data = event->provider_data;
+	cm->id.m_remote_addr = event->remote_addr;
+	cm->id.m_local_addr = event->local_addr;
+	iwcm_keep(cm, &cm->outcome, event);
+	spin_lock_nested(&cm->lock, SINGLE_DEPTH_NESTING);
+	iwcm_step(cm, IWCM_OFFER);
+	spin_unlock(&cm->lock);
+
+	list_add_tail(&cm->request_node, &listener->requests);
+	listener->nr_requests++;
+	iwcm_kick(listener);
+	return 0;
+}
+
+static int iwcm_input_of(const struct iwcm_id *cm, const struct iw_cm_event *event)
+{
+	switch (event->event) {
+	case IW_CM_EVENT_CONNECT_REQUEST:
+		return IWCM_RX_REQUEST;
+	case IW_CM_EVENT_CONNECT_REPLY:
+		return event->status ? IWCM_RX_REFUSED : IWCM_RX_ACCEPTED;
+	case IW_CM_EVENT_ESTABLISHED:
+		return IWCM_RX_ESTABLISHED;
+	case IW_CM_EVENT_DISCONNECT:
+		return IWCM_RX_DISCONNECT;
+	case IW_CM_EVENT_CLOSE:
+		return IWCM_RX_CLOSE;
+	}
+	return refuse(why_iwcm(cm), -EINVAL, "the driver reported event %d, which does not exist",
+		      event->event);
+}
+
+/**
+ * iwcm_report() - Take an event from the driver; this is every ID's event_handler
+ * @id: the ID, on which the driver holds a reference
+ * @event: the event, which is copied
+ *
+ * Context: Any.
+ * Return: 0; -ENOMEM for a request that there is no room for; or -EINVAL for an event that makes
+ * no sense in the ID's state.
+ */
+int iwcm_report(struct iw_cm_id *id, struct iw_cm_event *event)
+{
+	struct iwcm_id *cm = to_iwcm(id);
+	int input = iwcm_input_of(cm, event);
+	int effects;
+
+	if (input < 0)
+		return input;
+
+	guard(spinlock_irqsave)(&cm->lock);
+	effects = iwcm_step(cm, input);
+	if (effects <= 0)
+		return effects;
+	if (effects & IWCM_FX_QUEUE_REQUEST)
+		return iwcm_queue_request(cm, event);
+
+	iwcm_keep(cm, effects & IWCM_FX_TELL_CLOSE ? &cm->close : &cm->outcome, event);
+	if (effects & IWCM_FX_TELL_RESET) {
+		cm->outcome.event = IW_CM_EVENT_CONNECT_REPLY;
+		cm->outcome.status = -ECONNRESET;
+		cm->outcome.local_addr = id->local_addr;
+		cm->outcome.remote_addr = id->remote_addr;
+	}
+	iwcm_kick(cm);
+	return 0;
+}
+
+/* Moves the ID's oldest event to @event, and makes the caller its deliverer. */
+static bool iwcm_claim_event(struct iwcm_id *cm, struct iw_cm_event *event)
+{
+	struct iw_cm_event *slot = cm->outcome.event ? &cm->outcome : &cm->close;
+
+	lockdep_assert_held(&cm->lock);
+	if (!slot->event)
+		return false;
+
+	*event = *slot;
+	slot->event = 0;
+	cm->deliverer = current;
+	return true;
+}
+
+static void iwcm_delivery_end(struct iwcm_id *cm)
+{
+	guard(spinlock_irq)(&cm->lock);
+	cm->deliverer = NULL;
+	wake_up_all(&cm->changed);
+	if (cm->outcome.event || cm->close.event || cm->nr_requests)
+		iwcm_kick(cm);
+}
+
+static void iwcm_note_declined(struct iwcm_id *listener, const struct iwcm_id *cm, int err)
+{
+	/* That is how rdma_ucm says that its own backlog, of requests not yet read, is full. */
+	if (err == -ENOMEM)
+		atomic_long_inc(&iwcm_backlog_overflows);
+	refuse(why_iwcm(listener), err, "request from %pISc rejected: the listener on %pISpc %s",
+	       &cm->id.remote_addr, &listener->id.local_addr,
+	       err == -ENOMEM ? "has no room in its backlog" : "declined it");
+}
+
+/* Gives the listener's callback a request's ID. It starts with the listener's present callback. */
+static void iwcm_deliver_request(struct iwcm_id *listener, struct iwcm_id *request)
+{
+	struct iwcm_id *cm __free(iwcm_put) = iwcm_get(request);
+	struct iw_cm_event event;
+	int err;
+
+	scoped_guard(spinlock_irq, &cm->lock)
+		iwcm_claim_event(cm, &event);
+
+	cm->id.context = listener->id.context;
+	cm->id.cm_handler = listener->id.cm_handler;
+	portmap_translate_request(&listener->id, &cm->id, &event);
+
+	err = cm->id.cm_handler(&cm->id, &event);
+	if (err) {
+		iwcm_note_declined(listener, cm, err);
+		iw_destroy_cm_id(&cm->id);
+	}
+	iwcm_delivery_end(cm);
+}
+
+/* The driver knows the addresses on the wire; the owner is shown the ones that it asked for. */
+static void iwcm_finish_connect(struct iwcm_id *cm, struct iw_cm_event *reply)
+{
+	struct iw_cm_id *id = &cm->id;
+
+	if (reply->status) {
+		refuse(why_iwcm(cm), reply->status, "connect to %pISpc ended with status %d: %s",
+		       &id->remote_addr, reply->status, iwcm_reject_msg(reply->status));
+		return;
+	}
+	id->m_remote_addr = reply->remote_addr;
+	reply->remote_addr = id->remote_addr;
+	id->m_local_addr = reply->local_addr;
+	reply->local_addr = id->local_addr;
+}
+
+static void iwcm_deliver_next(struct iwcm_id *cm)
+{
+	struct iwcm_id *request = NULL;
+	struct iw_cm_event event;
+	struct ib_qp *qp = NULL;
+
+	scoped_guard(spinlock_irq, &cm->lock) {
+		if (cm->deliverer || cm->state == IWCM_DESTROYED)
+			return;
+
+		if (cm->nr_requests) {
+			request = list_first_entry(&cm->requests, struct iwcm_id, request_node);
+			list_del(&request->request_node);
+			cm->nr_requests--;
+			cm->deliverer = current;
+		} else if (!iwcm_claim_event(cm, &event)) {
+			return;
+		}
+		if (cm->state == IWCM_CLOSED)
+			swap(qp, cm->qp);
+	}
+
+	/* First, since the callback may destroy the QP, and drivers wait there for references. */
+	iwcm_qp_put(cm, qp);
+
+	if (request) {
+		iwcm_deliver_request(cm, request);
+	} else {
+		if (event.event == IW_CM_EVENT_CONNECT_REPLY)
+			iwcm_finish_connect(cm, &event);
+		if (cm->id.cm_handler(&cm->id, &event))
+			iw_destroy_cm_id(&cm->id);
+	}
+	iwcm_delivery_end(cm);
+}
+
+/* Delivers one event and queues itself for the next, so a busy listener cannot hog a rescuer. */
+void iwcm_deliver(struct work_struct *work)
+{
+	struct iwcm_id *cm = container_of(work, struct iwcm_id, work);
+
+	iwcm_deliver_next(cm);
+	iwcm_put(cm);
+}

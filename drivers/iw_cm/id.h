@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An iWARP CM ID, as this module sees it.
+ *
+ * Lock order: a listener's lock, then the lock of an ID that is being made for it. Of a driver's
+ * functions only iw_get_qp() and iw_add_ref() are called under one, and no callback is. The port
+ * mapper's locks are never held with them.
+ */
+#ifndef IW_CM_ID_H
+#define IW_CM_ID_H
+
+#include <rdma/iw_cm.h>
+#include <verbena/why.h>
+
+#include "state.h"
+
+struct portmap_mapping;
+
+/**
+ * struct iwcm_id - A listener, or one end of a connection
+ * @id: what the owner and the driver see
+ * @refs: held by the owner until it destroys the ID, by the driver through add_ref(), by @work
+ *	while queued or running, and by a call during which a callback might destroy the ID
+ * @number: names the ID in traces and refusals
+ * @mapping: what the port mapper holds for it; set by listen or connect, before any event
+ * @work: delivers its events, one at a time
+ * @changed: woken when @state or @deliverer changes
+ * @lock: protects the members below; drivers take it from any context
+ * @state: written by iwcm_step() alone
+ * @deliverer: the task that is delivering one of its events. For the request that made the ID,
+ *	that is the listener's worker, and @work stands back until it is done.
+ * @qp: the connection's QP, with a reference from iw_add_ref()
+ * @backlog: how many requests may wait for a listener's callback
+ * @nr_requests: how many do
+ * @requests: their IDs, which the listener owns until the callback takes them
+ * @request_node: on the listener's @requests
+ * @outcome: the request that made the ID, and later the result of connect or accept
+ * @close: the end of the connection. In both, an event type of 0 means that none is waiting.
+ * @private_data: what the peer sent with its request or its reply. An ID gets only one of them.
+ */
+struct iwcm_id {
+	struct iw_cm_id id;
+	refcount_t refs;
+	u32 number;
+	struct portmap_mapping *mapping;
+	struct work_struct work;
+	wait_queue_head_t changed;
+
+	spinlock_t lock;	/* see above */
+	enum iwcm_state state;
+	struct task_struct *deliverer;
+	struct ib_qp *qp;
+	unsigned int backlog;
+	unsigned int nr_requests;
+	struct list_head requests;
+	struct list_head request_node;
+	struct iw_cm_event outcome;
+	struct iw_cm_event close;
+	u8 private_data[U8_MAX];
+};
+
+static inline struct iwcm_id *to_iwcm(struct iw_cm_id *id)
+{
+	return container_of(id, struct iwcm_id, id);
+}
+
+#define why_iwcm(cm) why_object((cm)->id.device, 0, WHY_IW_CM, (cm)->number)
+
+extern struct workqueue_struct *iwcm_wq;
+extern int iwcm_default_backlog;
+extern atomic_long_t iwcm_backlog_overflows;
+
+/* id.c */
+struct iwcm_id *iwcm_alloc(struct ib_device *device, gfp_t gfp);
+struct iwcm_id *iwcm_get(struct iwcm_id *cm);
+void iwcm_put(struct iwcm_id *cm);
+DEFINE_FREE(iwcm_put, struct iwcm_id *, iwcm_put(_T))
+
+int iwcm_step(struct iwcm_id *cm, enum iwcm_input input);
+int iwcm_apply(struct iwcm_id *cm, enum iwcm_input input, struct ib_qp **qp);
+void iwcm_qp_put(struct iwcm_id *cm, struct ib_qp *qp);
+void iwcm_qp_move(struct ib_qp *qp, enum ib_qp_state state);
+void iwcm_release(struct iwcm_id *cm);
+
+/* event.c */
+int iwcm_report(struct iw_cm_id *id, struct iw_cm_event *event);
+void iwcm_deliver(struct work_struct *work);
+
+#endif
