@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All of the CM's timing: when a message is sent again, when to give up, and timewait. */
+#include "cm.h"
+
+/* Times on the wire are 5-bit exponents: t stands for 4.096 us * 2^t. */
+#define CM_TIME_MAX 31
+#define CM_TIME_1_MS 8
+
+/* The exponent nearest to the sum of two times: the greater, doubled if the other is half of it. */
+u8 cm_time_sum(u8 a, u8 b)
+{
+	unsigned int greater = max(a, b), lesser = min(a, b);
+
+	if (greater - lesser <= 1)
+		greater++;
+	return min_t(unsigned int, greater, CM_TIME_MAX);
+}
+
+/* Takes 1.049 ms for 1 ms, as Linux peers do. */
+unsigned int cm_time_ms(u8 time)
+{
+	return 1U << (clamp_t(u8, time, CM_TIME_1_MS, CM_TIME_MAX) - CM_TIME_1_MS);
+}
+
+/* The resend schedule: how long the copy that has just been sent is given. */
+static unsigned int cm_clock_patience_ms(const struct cm_clock *clock)
+{
+	return clock->interval_ms;
+}
+
+/* Drivers cannot all make an address handle in a timer, so the worker does the sending. */
+static void cm_clock_ring(struct timer_list *timer)
+{
+	cm_worker_wake(container_of(timer, struct cm_conn, clock.timer));
+}
+
+static void cm_clock_set_at(struct cm_conn *conn, unsigned long deadline)
+{
+	lockdep_assert_held(&conn->lock);
+	conn->clock.running = true;
+	conn->clock.deadline = deadline;
+	mod_timer(&conn->clock.timer, deadline);
+}
+
+static void cm_clock_set(struct cm_conn *conn, unsigned int ms)
+{
+	cm_clock_set_at(conn, jiffies + msecs_to_jiffies(ms));
+}
+
+void cm_clock_init(struct cm_conn *conn)
+{
+	timer_setup(&conn->clock.timer, cm_clock_ring, 0);
+}
+
+/* A timer that is already ringing wakes the worker for nothing. */
+void cm_clock_stop(struct cm_conn *conn)
+{
+	struct cm_clock *clock = &conn->clock;
+
+	lockdep_assert_held(&conn->lock);
+	clock->running = false;
+	timer_delete(&clock->timer);
+	kfree(clock->awaited);
+	clock->awaited = NULL;
+}
+
+/* Starts resending a message that has been sent once. Takes over @msg, which is from kmalloc(). */
+void cm_clock_await(struct cm_conn *conn, struct cm_msg *msg)
+{
+	struct cm_clock *clock = &conn->clock;
+
+	kfree(clock->awaited);
+	clock->awaited = msg;
+	clock->resends = 0;
+	clock->outlasted = 0;
+	clock->interval_ms = clock->response_ms;
+	cm_clock_set(conn, cm_clock_patience_ms(clock));
+}
+
+/* Times out at once, for a message that could not be sent. */
+void cm_clock_give_up(struct cm_conn *conn)
+{
+	cm_clock_stop(conn);
+	cm_clock_set(conn, 0);
+}
+
+/* The peer has the message, so this wait and each later one is the time that it asks for. */
+void cm_clock_wait_longer(struct cm_conn *conn, u8 service_timeout)
+{
+	conn->clock.interval_ms = cm_time_ms(service_timeout) + cm_time_ms(conn->route.ack_timeout);
+	cm_clock_set(conn, conn->clock.interval_ms);
+}
+
+/*
+ * The peer is missing our REPs and has sent its REQ again. If we gave up before it does, its next
+ * copy would be taken for a new request. So wait for two of its intervals after each copy that it
+ * is entitled to send.
+ */
+void cm_clock_outlast(struct cm_conn *conn, const struct cm_req *req)
+{
+	unsigned int peer_ms = cm_time_ms(req->remote_response_timeout) +
+			       cm_time_ms(req->primary.ack_timeout);
+	struct cm_clock *clock = &conn->clock;
+
+	lockdep_assert_held(&conn->lock);
+	if (clock->outlasted < clock->max_resends) {
+		clock->outlasted++;
+		clock->not_before = jiffies + msecs_to_jiffies(2 * peer_ms);
+	}
+}
+
+void cm_clock_timewait(struct cm_conn *conn)
+{
+	cm_clock_stop(conn);
+	cm_clock_set(conn, cm_time_ms(conn->route.ack_timeout));
+}
+
+bool cm_clock_due(const struct cm_conn *conn)
+{
+	lockdep_assert_held(&conn->lock);
+	return conn->clock.running && time_after_eq(jiffies, conn->clock.deadline);
+}
+
+/**
+ * cm_clock_resend() - Act on a deadline that has passed
+ * @conn: the ID, locked
+ *
+ * A copy that cannot be sent counts as lost, since the port may be back for the next.
+ *
+ * Return: true if the wait goes on; false if it is over, and the clock has stopped.
+ */
+bool cm_clock_resend(struct cm_conn *conn)
+{
+	struct cm_clock *clock = &conn->clock;
+
+	if (clock->awaited && clock->resends < clock->max_resends) {
+		clock->resends++;
+		if (!cm_conn_transmit(conn, clock->awaited))
+			cm_count(conn->route.port, CM_TX_RETRIES, clock->awaited->type);
+		cm_clock_set(conn, cm_clock_patience_ms(clock));
+		return true;
+	}
+	if (clock->awaited && clock->outlasted && time_before(jiffies, clock->not_before)) {
+		cm_clock_set_at(conn, clock->not_before);
+		return true;
+	}
+
+	if (clock->awaited)
+		refuse(why_conn(conn), -ETIMEDOUT,
+		       "%s for service ID %#llx got no answer: sent %u times, %u ms apart",
+		       cm_msg_name(clock->awaited->type), be64_to_cpu(conn->id.service_id),
+		       clock->resends + 1, clock->interval_ms);
+	cm_clock_stop(conn);
+	return false;
+}

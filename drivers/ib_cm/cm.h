@@ -1,0 +1,375 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the files of ib_cm share.
+ *
+ * A message is decoded as it arrives and put in the inbox of the ID that it is for. Each ID has a
+ * work item that takes messages and time-outs in turn, steps the state and calls the handler. So
+ * one ID's events are in order, and no ID waits for another. A request for a new ID passes through
+ * its listener's inbox. The CM times its own resends: a MAD in flight holds no ID.
+ *
+ * Lock order: one cm_conn.lock, then the lock of one bucket of names. Both are taken with
+ * interrupts off. No lock is held across a handler.
+ */
+#ifndef IB_CM_CM_H
+#define IB_CM_CM_H
+
+#include <linux/kref.h>
+#include <linux/rbtree.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+#include <verbena/why.h>
+
+#include "msg.h"
+#include "state.h"
+
+/* What a peer can make us hold. What is over a limit is dropped, for the peer to send again. */
+#define CM_MAX_HALF_OPEN 65536	/* requests neither completed nor refused, per device */
+#define CM_MAX_ANSWERS 65536	/* answers that wait for a return address, per device */
+#define CM_MAX_UNSENT 131072	/* MADs posted but not yet sent, per device */
+#define CM_MAX_INBOX 32		/* messages that wait for one ID's handler */
+#define CM_MAX_INBOX_UNOWNED 2	/* the same, while the ID itself waits for its listener */
+
+#define CM_24_BITS GENMASK(23, 0)
+
+enum cm_counter {
+	CM_TX_MSGS,
+	CM_TX_RETRIES,
+	CM_RX_MSGS,
+	CM_RX_DUPLICATES,
+	CM_NR_COUNTERS
+};
+
+struct cm_quota {
+	atomic_t used;
+	int limit;
+};
+
+static inline bool cm_quota_take(struct cm_quota *quota)
+{
+	return atomic_add_unless(&quota->used, 1, quota->limit);
+}
+
+static inline void cm_quota_return(struct cm_quota *quota)
+{
+	atomic_dec(&quota->used);
+}
+
+/**
+ * struct cm_port - The CM on one port
+ * @dev: its device
+ * @agent: NULL if the port has no CM, or the device has been removed
+ * @number: the port number
+ * @hi_tid: the upper half of the transaction IDs that we choose
+ * @counters: what sysfs shows
+ */
+struct cm_port {
+	struct cm_device *dev;
+	struct ib_mad_agent __rcu *agent;
+	u32 number;
+	u32 hi_tid;
+	atomic_long_t counters[CM_NR_COUNTERS][CM_NR_MSG_TYPES];
+};
+
+/**
+ * struct cm_device - The CM on one device
+ * @ibdev: the device, whose memory stays for as long as this does
+ * @ref: held by the registration, by each ID, and by each received message
+ * @rcu: delays freeing, for cm_device_find()
+ * @half_open: see %CM_MAX_HALF_OPEN
+ * @answers: see %CM_MAX_ANSWERS
+ * @unsent: see %CM_MAX_UNSENT
+ * @ports: indexed by port number
+ */
+struct cm_device {
+	struct ib_device *ibdev;
+	struct kref ref;
+	struct rcu_head rcu;
+	struct cm_quota half_open;
+	struct cm_quota answers;
+	struct cm_quota unsent;
+	struct cm_port ports[];
+};
+
+/**
+ * struct cm_route - A way to the peer
+ * @port: the port that it leaves by; NULL if there is no route
+ * @ah_attr: the address, with a reference to its source GID
+ * @pkey_index: the P_Key
+ * @data_dlid: where the QP's packets go, if not where the CM's do; else 0
+ * @ack_timeout: the QP's local ACK time-out, which is also the length of timewait
+ */
+struct cm_route {
+	struct cm_port *port;
+	struct rdma_ah_attr ah_attr;
+	u16 pkey_index;
+	u16 data_dlid;
+	u8 ack_timeout;
+};
+
+enum cm_name_kind {
+	CM_NAME_NONE,
+	CM_NAME_SERVICE,	/* a service ID, and the device's index */
+	CM_NAME_SIDR,		/* the requester's LID, and its request ID */
+	CM_NAME_PEER_ID,	/* the peer's CA GUID, and its communication ID */
+	CM_NAME_PEER_QP,	/* the peer's CA GUID, and its QP number */
+};
+
+/* Something that at most one ID can be found by, besides its own communication ID. */
+struct cm_key {
+	u64 scope;
+	u32 number;
+	enum cm_name_kind kind;
+};
+
+#define cm_key(what, in, n) (&(struct cm_key){ .kind = CM_NAME_##what, .scope = (in), .number = (n) })
+
+struct cm_name {
+	struct rb_node node;
+	struct cm_key key;
+};
+
+/* The private data of a message that the peer may ask for again. */
+struct cm_memory {
+	enum cm_msg_type type;
+	u8 data[CM_PRIVATE_MAX];
+};
+
+/* What the two ends have agreed on for the QP. */
+struct cm_terms {
+	enum ib_qp_type type;
+	u32 local_qpn;
+	u32 remote_qpn;
+	u32 sq_psn;
+	u32 rq_psn;
+	u32 qkey;
+	u16 pkey;
+	u8 mtu;
+	u8 responder_resources;
+	u8 initiator_depth;
+	u8 retry_count;
+	u8 rnr_retry_count;
+};
+
+/**
+ * struct cm_clock - An ID's one timer, which serves resending and then timewait
+ * @timer: wakes the ID's worker; holds no reference, and is shut down before the owner's goes
+ * @deadline: in jiffies, if @running
+ * @not_before: in jiffies, the earliest that @awaited is given up, if @outlasted is not 0
+ * @awaited: the message that is being resent, or NULL
+ * @response_ms: how long this connection's messages are each given
+ * @interval_ms: the same for @awaited, which an MRA can lengthen
+ * @max_resends: how often a message is sent again
+ * @resends: how often @awaited has been
+ * @outlasted: how often the peer has put off @not_before
+ * @running: whether @deadline is set
+ */
+struct cm_clock {
+	struct timer_list timer;
+	unsigned long deadline;
+	unsigned long not_before;
+	struct cm_msg *awaited;
+	unsigned int response_ms;
+	unsigned int interval_ms;
+	u8 max_resends;
+	u8 resends;
+	u8 outlasted;
+	bool running;
+};
+
+/**
+ * struct cm_conn - A communication ID: a connection, a listener or a service ID resolution
+ * @id: the owner's view of it
+ * @dev: its device
+ * @ref: one is the owner's, and goes in destruction. The others are brief: a lookup's, or that
+ *	of @work while it is queued. They keep the memory alone, so destruction waits for none.
+ * @rcu: delays freeing, for cm_id_find()
+ * @work: takes the ID's events
+ * @lock: protects the states and the remote ID in @id, and everything below
+ * @inbox: received messages, as &struct cm_rx
+ * @inbox_len: how many, not counting the requests that wait for a listener
+ * @sharers: for a listener, how many owners it has besides the first
+ * @busy: a worker has the ID, and may be in its handler
+ * @unowned: a request made the ID, and its listener has yet to see it
+ * @dead: destruction has begun; the state is IDLE for good, and the inbox is shut
+ * @tell_established: the owner is owed %IB_CM_USER_ESTABLISHED
+ * @service_timeout: that of the owner's MRA
+ * @left: completed when @busy ends, for a destroyer that waits
+ * @name: any but %CM_NAME_PEER_QP
+ * @qp_name: %CM_NAME_PEER_QP
+ * @tid: of the exchange that is under way
+ * @route: the primary path
+ * @alt_route: the alternate path
+ * @qp: what ib_cm_init_qp_attr() reports
+ * @clock: the timer
+ * @memory: what was last remembered; NULL stands for all zeros
+ */
+struct cm_conn {
+	struct ib_cm_id id;
+	struct cm_device *dev;
+	struct kref ref;
+	struct rcu_head rcu;
+	struct work_struct work;
+	spinlock_t lock;	/* see above */
+	struct list_head inbox;
+	unsigned int inbox_len;
+	unsigned int sharers;
+	bool busy;
+	bool unowned;
+	bool dead;
+	bool tell_established;
+	u8 service_timeout;
+	struct completion *left;
+	struct cm_name name;
+	struct cm_name qp_name;
+	u64 tid;
+	struct cm_route route;
+	struct cm_route alt_route;
+	struct cm_terms qp;
+	struct cm_clock clock;
+	struct cm_memory *memory;
+};
+
+/* How far a message has got that names a QP which another ID has. See cm_stale_suspect(). */
+enum cm_suspicion {
+	CM_UNSUSPECTED,
+	CM_BEHIND_HOLDER,
+	CM_SECOND_LOOK,
+};
+
+/**
+ * struct cm_rx - A received message. A function that is passed one without const consumes it.
+ * @link: in an inbox
+ * @work: sends the answer, once @msg has been replaced by that
+ * @port: where it arrived
+ * @child: for a request in a listener's inbox, the ID made for it
+ * @suspicion: see &enum cm_suspicion
+ * @wc: the return address
+ * @grh: the rest of that
+ * @msg: the message
+ */
+struct cm_rx {
+	union {
+		struct list_head link;
+		struct work_struct work;
+	};
+	struct cm_port *port;
+	struct cm_conn *child;
+	enum cm_suspicion suspicion;
+	struct ib_wc wc;
+	union rdma_network_hdr grh;
+	struct cm_msg msg;
+};
+
+static inline struct cm_conn *to_cm_conn(struct ib_cm_id *id)
+{
+	return container_of(id, struct cm_conn, id);
+}
+
+static inline u32 cm_local_id(const struct cm_conn *conn)
+{
+	return be32_to_cpu(conn->id.local_id);
+}
+
+static inline u32 cm_remote_id(const struct cm_conn *conn)
+{
+	return be32_to_cpu(conn->id.remote_id);
+}
+
+static inline void cm_count(struct cm_port *port, enum cm_counter counter, enum cm_msg_type type)
+{
+	atomic_long_inc(&port->counters[counter][type]);
+}
+
+#define why_cm_port(port) why_object((port)->dev->ibdev, (port)->number, WHY_IB_CM, 0)
+#define why_conn(conn) \
+	why_object((conn)->id.device, (conn)->route.ah_attr.port_num, WHY_IB_CM, cm_local_id(conn))
+
+/* clock.c */
+u8 cm_time_sum(u8 a, u8 b);
+unsigned int cm_time_ms(u8 time);
+void cm_clock_init(struct cm_conn *conn);
+void cm_clock_await(struct cm_conn *conn, struct cm_msg *msg);
+void cm_clock_give_up(struct cm_conn *conn);
+void cm_clock_wait_longer(struct cm_conn *conn, u8 service_timeout);
+void cm_clock_outlast(struct cm_conn *conn, const struct cm_req *req);
+void cm_clock_timewait(struct cm_conn *conn);
+void cm_clock_stop(struct cm_conn *conn);
+bool cm_clock_due(const struct cm_conn *conn);
+bool cm_clock_resend(struct cm_conn *conn);
+
+/* conn.c */
+struct cm_conn *cm_conn_create(struct cm_device *dev, bool for_request);
+void cm_conn_put(struct cm_conn *conn);
+struct cm_step cm_conn_peek(const struct cm_conn *conn, enum cm_event event);
+int cm_conn_check(const struct cm_conn *conn, enum cm_event event);
+struct cm_step cm_conn_step(struct cm_conn *conn, enum cm_event event);
+void cm_conn_close(struct cm_conn *conn, int verdict);
+void cm_conn_dispose(struct cm_conn *conn);
+
+DEFINE_FREE(cm_conn, struct cm_conn *, if (!IS_ERR_OR_NULL(_T)) cm_conn_put(_T))
+
+/* index.c */
+void cm_index_init(void);
+int cm_id_add(struct cm_conn *conn);
+void cm_id_remove(struct cm_conn *conn);
+struct cm_conn *cm_id_find(u32 local_id);
+struct cm_conn *cm_name_claim(struct cm_conn *conn, const struct cm_key *key);
+void cm_name_drop(struct cm_name *name);
+struct cm_conn *cm_name_find(const struct cm_key *key);
+
+/* main.c */
+extern struct workqueue_struct *cm_event_wq, *cm_answer_wq;
+extern struct kmem_cache *cm_rx_cache;
+struct cm_device *cm_device_find(struct ib_device *ibdev);
+void cm_device_put(struct cm_device *dev);
+
+/* port.c */
+int cm_port_open(struct cm_port *port);
+void cm_port_close(struct cm_port *port);
+int cm_port_send(const struct cm_route *route, u32 qpn, const struct cm_msg *msg);
+void cm_rx_answer(struct cm_rx *rx, const struct cm_msg *answer);
+void cm_rx_reject(struct cm_rx *rx, enum ib_cm_rej_reason reason, const union ib_gid *ari);
+void cm_rx_free(struct cm_rx *rx);
+__printf(2, 3) void cm_rx_explain(const struct cm_rx *rx, const char *fmt, ...);
+
+/* qp.c */
+int cm_qp_mask(enum ib_qp_type type, enum ib_qp_state state);
+
+/* receive.c */
+void cm_dispatch(struct cm_rx *rx);
+int cm_receive(struct cm_conn *conn, struct cm_rx *rx);
+void cm_receive_unclaimed(struct cm_rx *rx);
+void cm_stale_suspect(struct cm_rx *rx, struct cm_conn *holder);
+
+/* request.c */
+void cm_request_arrive(struct cm_rx *rx);
+void cm_request_offer(struct cm_conn *listener, struct cm_rx *rx);
+void cm_request_unheard(struct cm_rx *rx);
+
+/* route.c */
+int cm_route_from_path(struct cm_route *route, struct cm_conn *conn, struct sa_path_rec *path,
+		       const struct ib_gid_attr *sgid_attr);
+int cm_route_from_rx(struct cm_route *route, const struct cm_rx *rx);
+void cm_route_move(struct cm_route *to, struct cm_route *from);
+void cm_route_release(struct cm_route *route);
+void cm_path_to_msg(struct cm_msg_path *to, struct sa_path_rec *path, u8 ack_delay);
+void cm_path_from_msg(struct sa_path_rec *path, const struct cm_msg_path *from,
+		      enum sa_path_rec_type type, const struct cm_terms *terms);
+enum sa_path_rec_type cm_path_type(const struct cm_port *port, const struct cm_msg_path *path);
+
+/* send.c */
+void cm_compose(const struct cm_conn *conn, enum cm_reply reply, struct cm_msg *msg);
+int cm_conn_transmit(struct cm_conn *conn, const struct cm_msg *msg);
+void cm_conn_hang_up(struct cm_conn *conn);
+
+/* sysfs.c */
+extern const struct attribute_group *cm_counter_groups[];
+void cm_sysfs_init(void);
+
+/* worker.c */
+void cm_worker_run(struct work_struct *work);
+void cm_worker_wake(struct cm_conn *conn);
+void cm_worker_leave(struct cm_conn *conn, int verdict);
+bool cm_inbox_post(struct cm_conn *conn, struct cm_rx *rx);
+
+#endif
