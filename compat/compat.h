@@ -37,7 +37,7 @@ DEFINE_LOCK_GUARD_0(rtnl, rtnl_lock(), rtnl_unlock())
 
 #ifndef HAVE_FREE_KVFREE
 #include <linux/slab.h>
-DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
+DEFINE_FREE(kvfree, void *, kvfree(IS_ERR(_T) ? NULL : _T))
 #endif
 
 #ifndef HAVE_GET_RANDOM_U32_INCLUSIVE

@@ -3,7 +3,7 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
-static void __maybe_unused probe(struct ib_device_ops *ops, struct uverbs_attr_bundle *attrs)
+static void __maybe_unused probe(const struct ib_device_ops *ops, struct uverbs_attr_bundle *attrs)
 {
 	ops->create_cq(NULL, NULL, attrs);
 }

@@ -43,7 +43,8 @@ struct why_subject {
 };
 
 #define why_object(dev, port_num, what, number) \
-	(&(struct why_subject){ .device = (dev), .port = (port_num), .kind = (what), .id = (number) })
+	(&(struct why_subject){ .device = (dev), .port = (port_num), .kind = (what), \
+				.id = (number) })
 #define why_port(dev, port_num) why_object(dev, port_num, WHY_DEVICE, 0)
 #define why_device(dev) why_port(dev, 0)
 

@@ -36,6 +36,13 @@ const char *why_kind_name(enum why_kind kind)
 	return kind < WHY_NR_KINDS ? why_kind_names[kind] : "?";
 }
 
+/* Copies as much of @text as fits, escaped and terminated. */
+void why_escape(char *to, size_t size, const char *text)
+{
+	memset(to, 0, size);
+	string_escape_str(text, to, size - 1, WHY_ESCAPE, "\\");
+}
+
 static struct why_entry *why_slot(u64 seq)
 {
 	return &why_ring[seq % WHY_LOG_ENTRIES];
@@ -49,7 +56,14 @@ static void why_name_process(struct why_entry *entry, const struct task_struct *
 		return;
 	entry->pid = task->tgid;
 	/* The task lock is not safe in every context; at worst a name being changed is mixed. */
-	strscpy_pad(entry->comm, task->comm, sizeof(entry->comm));
+	strscpy(entry->comm, task->comm, sizeof(entry->comm));
+}
+
+static bool why_equal(const struct why_entry *a, const struct why_entry *b)
+{
+	return a->port == b->port && a->kind == b->kind && a->id == b->id && a->err == b->err &&
+	       a->pid == b->pid && !strcmp(a->comm, b->comm) && !strcmp(a->device, b->device) &&
+	       !strcmp(a->sentence, b->sentence);
 }
 
 static void why_log_append(struct why_entry *entry)
@@ -59,8 +73,7 @@ static void why_log_append(struct why_entry *entry)
 	guard(spinlock_irqsave)(&why_lock);
 	last = why_slot(why_newest);
 	/* A caller that fails in a loop must not push out everything else. */
-	if (why_newest && last->count < U32_MAX &&
-	    !memcmp(&last->what, &entry->what, sizeof(entry->what))) {
+	if (why_newest && last->count < U32_MAX && why_equal(last, entry)) {
 		last->count++;
 		last->time_ns = entry->time_ns;
 		return;
@@ -93,7 +106,7 @@ void verbena_why_record(const struct why_subject *subject, int err, const char *
 	va_end(args);
 	/* Not dev_name(): a rename frees that string, whereas this array is only overwritten. */
 	if (subject->device)
-		strscpy_pad(entry.device, subject->device->name, sizeof(entry.device));
+		strscpy(entry.device, subject->device->name, sizeof(entry.device));
 	why_name_process(&entry, subject->task);
 
 	trace_verbena_refusal(&entry);

@@ -4,10 +4,14 @@
 #define IB_CORE_LOG_H
 
 #include <linux/sched.h>
+#include <linux/string_helpers.h>
 #include <verbena/why.h>
 
 #define WHY_LOG_ENTRIES 512
 #define WHY_SENTENCE_MAX 224
+
+/* Whatever is not printable ASCII, and the backslash, leaves the log as \xNN. */
+#define WHY_ESCAPE (ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND)
 
 /**
  * struct why_entry - One refusal, or a run of equal ones
@@ -22,25 +26,26 @@
  * @comm: the name of that process
  * @device: the device's name, or empty
  * @sentence: the reason
+ *
+ * Two refusals are equal if everything from @port on is.
  */
 struct why_entry {
 	u64 seq;
 	u64 time_ns;
 	u32 count;
-	struct_group(what,
-		u32 port;
-		enum why_kind kind;
-		u32 id;
-		int err;
-		pid_t pid;
-		char comm[TASK_COMM_LEN];
-		char device[IB_DEVICE_NAME_MAX];
-		char sentence[WHY_SENTENCE_MAX];
-	);
+	u32 port;
+	enum why_kind kind;
+	u32 id;
+	int err;
+	pid_t pid;
+	char comm[TASK_COMM_LEN];
+	char device[IB_DEVICE_NAME_MAX];
+	char sentence[WHY_SENTENCE_MAX];
 };
 
 bool why_log_read(u64 seq, struct why_entry *entry);
 const char *why_kind_name(enum why_kind kind);
+void why_escape(char *to, size_t size, const char *text);
 
 int why_init(void);
 void why_exit(void);

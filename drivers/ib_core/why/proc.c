@@ -5,7 +5,6 @@
  */
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
-#include <linux/string_helpers.h>
 
 #include "why/log.h"
 
@@ -34,7 +33,7 @@ static void why_seq_stop(struct seq_file *file, void *entry)
 
 static void why_put_text(struct seq_file *file, const char *text)
 {
-	seq_escape_str(file, text, ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	seq_escape_str(file, text, WHY_ESCAPE, "\\");
 }
 
 static int why_seq_show(struct seq_file *file, void *item)

@@ -6,15 +6,9 @@
 #if !defined(IB_CORE_WHY_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define IB_CORE_WHY_TRACE_H
 
-#include <linux/string_helpers.h>
 #include <linux/tracepoint.h>
 
 #include "why/log.h"
-
-/* Control characters in a user's text must not reach a terminal through the trace either. */
-#define why_trace_text(to, from) \
-	((to)[min_t(int, sizeof(to) - 1, \
-		    string_escape_str(from, to, sizeof(to), ESCAPE_HEX | ESCAPE_NP, NULL))] = 0)
 
 TRACE_EVENT(verbena_refusal,
 	TP_PROTO(const struct why_entry *why),
@@ -28,12 +22,12 @@ TRACE_EVENT(verbena_refusal,
 		__array(char, sentence, WHY_SENTENCE_MAX)
 	),
 	TP_fast_assign(
-		why_trace_text(__entry->device, why->device);
+		why_escape(__entry->device, sizeof(__entry->device), why->device);
 		__entry->port = why->port;
 		strscpy(__entry->kind, why_kind_name(why->kind), sizeof(__entry->kind));
 		__entry->id = why->id;
 		__entry->err = why->err;
-		why_trace_text(__entry->sentence, why->sentence);
+		why_escape(__entry->sentence, sizeof(__entry->sentence), why->sentence);
 	),
 	TP_printk("%s/%u %s %u err=%d: %s", __entry->device, __entry->port, __entry->kind,
 		  __entry->id, __entry->err, __entry->sentence)

@@ -68,7 +68,8 @@ static inline struct fake_device *to_fake(struct ib_device *ibdev)
  * MRs that only exist, CQs that can be polled and armed, and QPs that keep their attributes,
  * flush in the error state, carry UD sends, and complete any other send at once.
  */
-struct fake_device *fake_device_alloc(struct kunit *test, u32 caps, const struct ib_device_ops *ops);
+struct fake_device *fake_device_alloc(struct kunit *test, u32 caps,
+				      const struct ib_device_ops *ops);
 /* Registers it as "fake%d". */
 int fake_device_register(struct fake_device *fake);
 void fake_device_unregister(struct fake_device *fake);

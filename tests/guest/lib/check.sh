@@ -9,7 +9,8 @@ CORE_MODULES=(ib_core ib_cm iw_cm rdma_cm)
 passed=0 failed=0
 
 # Limits on waiting are multiplied by this. They catch hangs, and say nothing about speed.
-[ "$KERNEL" = debug ] && PATIENCE=6 || PATIENCE=3
+declare -i PATIENCE=3
+[ "$KERNEL" != debug ] || PATIENCE=6
 
 die() { echo "FAIL set-up: $*"; exit 1; }
 

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Runs the tests of rdma-core's suite that $EXPECTED lists. Fails unless each one passes."""
+import os
+import signal
+import sys
+import unittest
+
+import tests
+from args_parser import parser
+
+
+def cases(suite):
+    for test in suite:
+        yield from cases(test) if isinstance(test, unittest.TestSuite) else [test]
+
+
+def too_slow(*_):
+    raise TimeoutError("no result in time")
+
+
+parser.parse_args()
+signal.signal(signal.SIGALRM, too_slow)
+with open(os.environ["EXPECTED"]) as listing:
+    expected = set(listing.read().split())
+passed = set()
+for test in list(cases(unittest.defaultTestLoader.loadTestsFromModule(tests))):
+    if test.id() not in expected:
+        continue
+    result = unittest.TestResult()
+    signal.alarm(60 * int(os.environ["PATIENCE"]))
+    test.run(result)
+    problems = result.errors + result.failures + result.skipped
+    if problems:
+        print(test.id(), problems[0][1].strip().splitlines()[-1], flush=True)
+    else:
+        passed.add(test.id())
+for name in sorted(expected - passed):
+    print("did not pass:", name)
+print(f"pyverbs: {len(passed)} of the {len(expected)} listed tests passed")
+sys.exit(not expected or passed != expected)

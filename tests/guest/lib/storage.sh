@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Block storage over RDMA, for scripts that have sourced common.sh.
+
+NVMET=/sys/kernel/config/nvmet
+
+# round_trip TARGET STORE [MIB]: writes random data to TARGET, then compares both what is read back
+# and what reached the far side's STORE.
+round_trip() {
+	local size=${3:-16}
+	head -c "${size}M" /dev/urandom >"$T/data" &&
+		dd if="$T/data" of="$1" bs=1M oflag=direct conv=fsync status=none &&
+		dd if="$1" bs=1M count="$size" iflag=direct status=none | cmp - "$T/data" &&
+		cmp -n "${size}M" "$2" "$T/data"
+}
+
+# Makes an NVMe subsystem whose one disk is the file $T/nvme, and a port for it on $IP.
+nvme_target_create() {
+	local disk=$NVMET/subsystems/test/namespaces/1 port=$NVMET/ports/1 store
+	modprobe -a nvmet-rdma nvme-rdma loop && configfs_mount &&
+		truncate -s 32M "$T/nvme" && store=$(losetup -f --show "$T/nvme") &&
+		mkdir -p $disk $port && echo 1 >$NVMET/subsystems/test/attr_allow_any_host &&
+		echo -n "$store" >$disk/device_path && echo 1 >$disk/enable &&
+		echo rdma >$port/addr_trtype && echo ipv4 >$port/addr_adrfam &&
+		echo "$IP" >$port/addr_traddr && echo 4420 >$port/addr_trsvcid
+}
+
+nvme_target_start() { ln -s $NVMET/subsystems/test $NVMET/ports/1/subsystems/test; }
+nvme_target_stop() { rm $NVMET/ports/1/subsystems/test; }
+
+nvme_target_destroy() {
+	rmdir $NVMET/ports/1 $NVMET/subsystems/test/namespaces/1 $NVMET/subsystems/test
+}
+
+# nvme_attach ADDRESS [OPTION...]
+nvme_attach() {
+	within 30 nvme connect -t rdma -s 4420 -n test -a "$@" && await 20 test -b /dev/nvme0n1
+}
+
+nvme_detach() { within 30 nvme disconnect -n test; }
+
+nvme_data() {
+	nvme_target_create && nvme_target_start && nvme_attach "$IP" &&
+		round_trip /dev/nvme0n1 "$T/nvme" && nvme_detach && nvme_target_stop && nvme_target_destroy
+}
