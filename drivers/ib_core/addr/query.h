@@ -24,7 +24,7 @@ union addr_ip {
 /* What a query can be waiting for. */
 enum addr_wait {
 	ADDR_WAIT_NEIGHBOUR,	/* ARP or neighbour discovery */
-	ADDR_WAIT_IBACM,	/* user space, which alone knows the GIDs beyond an InfiniBand router */
+	ADDR_WAIT_IBACM,	/* the daemon that knows the GIDs beyond InfiniBand routers */
 };
 
 /**
@@ -66,6 +66,9 @@ struct addr_route {
 	bool local;
 	bool gateway;
 };
+
+/* The interval between attempts. Only tests change it. */
+extern unsigned long addr_retry_jiffies;
 
 int addr_route_find(struct addr_query *query, struct addr_route *route);
 

@@ -6,12 +6,13 @@
 
 #include "addr/query.h"
 
+#define ADDR_GID_TIMEOUT_MS 1000
+
 /*
  * An answer wakes a query at once. This interval is for what sends no event: ARP has given up and
  * must be started again, the route has changed, or a question to ibacm was dropped.
  */
-#define ADDR_RETRY_JIFFIES HZ
-#define ADDR_GID_TIMEOUT_MS 1000
+unsigned long addr_retry_jiffies = HZ;
 
 /**
  * struct addr_request - A query made through rdma_resolve_ip()
@@ -87,7 +88,7 @@ static int addr_query_timed_out(const struct addr_query *query, int status,
 
 static unsigned long addr_retry_delay(unsigned long deadline)
 {
-	return clamp_t(long, deadline - jiffies, 0, ADDR_RETRY_JIFFIES);
+	return clamp_t(long, deadline - jiffies, 0, addr_retry_jiffies);
 }
 
 static void addr_request_wake(struct addr_query *query)
@@ -201,7 +202,7 @@ int rdma_resolve_ip(struct sockaddr *src_addr, const struct sockaddr *dst_addr,
 	request->callback = callback;
 	request->context = context;
 	request->timeout_ms = timeout_ms;
-	request->deadline = jiffies + msecs_to_jiffies(min(timeout_ms, (unsigned long)UINT_MAX));
+	request->deadline = jiffies + msecs_to_jiffies(min_t(u64, timeout_ms, UINT_MAX));
 	request->busy = true;
 	INIT_DELAYED_WORK(&request->work, addr_request_work);
 

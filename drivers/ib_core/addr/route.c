@@ -90,7 +90,8 @@ int rdma_translate_ip(const struct sockaddr *addr, struct rdma_dev_addr *dev_add
 		netdev = addr_owner_rcu(dev_addr->net, addr);
 		if (!netdev)
 			return refuse(why_addr(), -EADDRNOTAVAIL,
-				      "no interface in the network namespace has address %pISc", addr);
+				      "no interface in the network namespace has address %pISc",
+				      addr);
 	}
 	rdma_copy_src_l2_addr(dev_addr, netdev);
 	return 0;

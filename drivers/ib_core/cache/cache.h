@@ -14,7 +14,8 @@ void cache_device_release(struct ib_device *device);
 
 /*
  * Rereads what @event says has changed. Called in process context, in the order of a device's
- * events, before any client hears of it. Returns 0 if the clients should now be told.
+ * events, before any client hears of it, and only between the device's setup and its cleanup.
+ * Returns 0 if the clients should now be told.
  */
 int cache_handle_event(const struct ib_event *event);
 

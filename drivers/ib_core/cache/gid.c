@@ -302,7 +302,7 @@ int rdma_read_gid_l2_fields(const struct ib_gid_attr *attr, u16 *vlan_id, u8 *sm
 	guard(rcu)();
 	netdev = rcu_dereference(attr->ndev);
 	if (!netdev)
-		return attr->gid_type == IB_GID_TYPE_IB ? -ENODEV : gid_refuse_retired(attr, -ENODEV);
+		return to_gid_entry(attr)->netdev ? gid_refuse_retired(attr, -ENODEV) : -ENODEV;
 	if (vlan_id)
 		*vlan_id = netdev_vlan_tag_rcu(netdev);
 	if (smac)

@@ -62,7 +62,8 @@ static int port_read_gids(struct ib_gid_table *table, struct ib_port_attr *attr)
 		ret = device->ops.query_gid(device, table->port, index, &gid);
 		if (ret) {
 			ret = refuse(why_object(device, table->port, WHY_GID, index),
-				     ret < 0 ? ret : -EIO, "the driver could not read GID %u", index);
+				     ret < 0 ? ret : -EIO,
+				     "the driver could not read GID %u", index);
 			break;
 		}
 		if (!index)
@@ -103,8 +104,6 @@ static int port_refresh(struct ib_gid_table *table, unsigned int parts)
 	struct ib_port_attr attr;
 	int changed = 0, ret;
 
-	lockdep_assert_held(&table->refresh_lock);
-
 	ret = ib_query_port(device, table->port, &attr);
 	if (ret)
 		return refuse(why_port(device, table->port), ret < 0 ? ret : -EIO,
@@ -142,7 +141,6 @@ int cache_handle_event(const struct ib_event *event)
 	unsigned int parts = port_parts_changed_by(event->event);
 	struct ib_device *device = event->device;
 	u32 port = event->element.port_num;
-	struct ib_gid_table *table;
 	int changed;
 
 	if (!parts)
@@ -151,15 +149,11 @@ int cache_handle_event(const struct ib_event *event)
 		return refuse(why_device(device), -EINVAL,
 			      "the driver raised \"%s\" on port %u, which does not exist",
 			      ib_event_msg(event->event), port);
-	table = gid_table_of(device, port);
-	if (!table)
-		return -ENODEV;
 	/* A RoCE table is ours to write, and this is how we announce that we have. */
 	if (event->event == IB_EVENT_GID_CHANGE && rdma_protocol_roce(device, port))
 		return 0;
 
-	scoped_guard(mutex, &table->refresh_lock)
-		changed = table->following ? port_refresh(table, parts) : -ENODEV;
+	changed = port_refresh(gid_table_of(device, port), parts);
 	if (changed < 0)
 		return changed;
 
@@ -175,22 +169,8 @@ static int port_cache_start(struct ib_device *device, u32 port)
 
 	if (IS_ERR(table))
 		return PTR_ERR(table);
-
-	guard(mutex)(&table->refresh_lock);
-	table->following = true;
-	/* An event that misses the table came before the reading below. See gid_table_of(). */
-	smp_store_release(&device->port_data[port].cache.gid, table);
+	device->port_data[port].cache.gid = table;
 	return min(port_refresh(table, PORT_ATTRS | PORT_GIDS | PORT_PKEYS), 0);
-}
-
-static void port_cache_stop(struct ib_gid_table *table)
-{
-	if (!table)
-		return;
-
-	guard(mutex)(&table->refresh_lock);
-	table->following = false;
-	gid_table_clear(table);
 }
 
 int cache_device_setup(struct ib_device *device)
@@ -215,8 +195,13 @@ void cache_device_cleanup(struct ib_device *device)
 	u32 port;
 
 	roce_device_remove(device);
-	rdma_for_each_port(device, port)
-		port_cache_stop(gid_table_of(device, port));
+	rdma_for_each_port(device, port) {
+		struct ib_gid_table *table = gid_table_of(device, port);
+
+		/* With nothing marked to be kept, this takes out every GID. */
+		if (table)
+			gid_table_sweep(table);
+	}
 }
 
 void cache_device_release(struct ib_device *device)

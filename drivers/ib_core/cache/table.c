@@ -180,9 +180,14 @@ int gid_table_set(struct ib_gid_table *table, unsigned int index, const union ib
 	return gid_entry_create(table, index, &key) ?: 1;
 }
 
-/* Finds the live entry for @key, among the reserved slots or among the others. */
+static bool gid_entry_is_default(const struct ib_gid_table *table, const struct gid_entry *entry)
+{
+	return entry->attr.index < table->reserved;
+}
+
+/* Finds the live entry for @key, among the default GIDs or among the others. */
 static struct gid_entry *gid_table_find(struct ib_gid_table *table, const struct gid_key *key,
-					bool reserved)
+					bool is_default)
 {
 	struct gid_entry *entry;
 
@@ -190,7 +195,7 @@ static struct gid_entry *gid_table_find(struct ib_gid_table *table, const struct
 
 	hlist_for_each_entry(entry, gid_table_bucket(table, &key->gid), by_gid)
 		if (entry->netdev == key->netdev && entry->attr.gid_type == key->type &&
-		    (entry->attr.index < table->reserved) == reserved &&
+		    gid_entry_is_default(table, entry) == is_default &&
 		    gid_equal(&entry->attr.gid, &key->gid))
 			return entry;
 	return NULL;
@@ -352,12 +357,6 @@ unsigned int gid_table_sweep(struct ib_gid_table *table)
 	return retired;
 }
 
-/* Retires every GID. No sweep may be in preparation. */
-void gid_table_clear(struct ib_gid_table *table)
-{
-	gid_table_sweep(table);
-}
-
 struct ib_gid_table *gid_table_alloc(struct ib_device *device, u32 port)
 {
 	int len = device->port_data[port].immutable.gid_tbl_len;
@@ -376,13 +375,12 @@ struct ib_gid_table *gid_table_alloc(struct ib_device *device, u32 port)
 	table->port = port;
 	if (rdma_protocol_roce(device, port))
 		table->reserved = hweight_long(roce_gid_type_mask_support(device, port));
-	mutex_init(&table->refresh_lock);
 	mutex_init(&table->write_lock);
 	rwlock_init(&table->lock);
 	return table;
 }
 
-/* The table must be clear. A reference that someone has leaked can still be dropped safely. */
+/* No entry may be live. A reference that someone has leaked can still be dropped safely. */
 void gid_table_free(struct ib_gid_table *table)
 {
 	if (!table)
@@ -396,6 +394,5 @@ void gid_table_free(struct ib_gid_table *table)
 		gid_entry_forget(table->slots[index]);
 	}
 	mutex_destroy(&table->write_lock);
-	mutex_destroy(&table->refresh_lock);
 	kvfree(table);
 }

@@ -3,7 +3,6 @@
  * A port's GID table, for those who write it: the port cache and RoCE GID management.
  *
  * Lock order, outermost first:
- *	ib_gid_table.refresh_lock	(drivers take the RTNL to answer a port query)
  *	the RTNL
  *	roce_lock
  *	ib_gid_table.write_lock		(held across the driver's add_gid and del_gid)
@@ -54,8 +53,6 @@ struct gid_entry {
  * struct ib_gid_table - The GIDs of one port
  * @device: the device
  * @port: the port
- * @refresh_lock: serialises rereading the port from its driver; protects @following
- * @following: the port is reread on events
  * @write_lock: serialises changes; protects @retirements and each entry's @wanted
  * @retirements: how many entries have been retired
  * @lock: taken as well to change @slots, @by_gid or an entry's @live, so either will do to read
@@ -67,8 +64,6 @@ struct gid_entry {
 struct ib_gid_table {
 	struct ib_device *device;
 	u32 port;
-	struct mutex refresh_lock;	/* see above */
-	bool following;
 	struct mutex write_lock;	/* see above */
 	u64 retirements;
 	rwlock_t lock;
@@ -113,13 +108,11 @@ static inline struct ib_gid_table *gid_table_of(const struct ib_device *device, 
 {
 	if (!device->port_data || !rdma_is_port_valid(device, port))
 		return NULL;
-	/* Pairs with port_cache_start(): a driver may raise events while it registers. */
-	return smp_load_acquire(&device->port_data[port].cache.gid);
+	return device->port_data[port].cache.gid;
 }
 
 struct ib_gid_table *gid_table_alloc(struct ib_device *device, u32 port);
 void gid_table_free(struct ib_gid_table *table);
-void gid_table_clear(struct ib_gid_table *table);
 
 /* For ports whose driver chooses the GIDs. */
 int gid_table_set(struct ib_gid_table *table, unsigned int index, const union ib_gid *gid,

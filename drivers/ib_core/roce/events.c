@@ -2,9 +2,9 @@
 /*
  * Carries changes in the network to the RoCE ports.
  *
- * Notifiers can be atomic and drivers sleep to change a GID, so changes are queued. They are applied
- * in order, which gives addresses their indices in the order in which they were configured. A change
- * that cannot be queued has every port compared with its netdevs instead, so none is ever lost.
+ * Notifiers can be atomic and drivers sleep to change a GID, so changes are queued. They are
+ * applied in order, so addresses get their indices in the order in which they were configured. A
+ * change that cannot be queued has every port compared with its netdevs instead: none is lost.
  */
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>

@@ -101,7 +101,8 @@ struct socket *fake_netlink_open(struct kunit *test, int protocol, u32 groups)
 	struct sockaddr_nl local = { .nl_family = AF_NETLINK, .nl_groups = groups };
 	struct socket *sock;
 
-	KUNIT_ASSERT_EQ(test, sock_create_kern(&init_net, AF_NETLINK, SOCK_RAW, protocol, &sock), 0);
+	KUNIT_ASSERT_EQ(test, sock_create_kern(&init_net, AF_NETLINK, SOCK_RAW, protocol, &sock),
+			0);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, fake_netlink_close, sock), 0);
 	KUNIT_ASSERT_EQ(test, kernel_bind(sock, (struct sockaddr *)&local, sizeof(local)), 0);
 	return sock;
