@@ -319,16 +319,13 @@ int cma_callback_end(struct cma_id *id, int verdict);
 int cma_devices_init(void);
 void cma_devices_exit(void);
 struct cma_device *cma_device_get(const struct ib_device *ibdev);
-struct cma_device *cma_device_next(struct cma_device *dev);
+bool cma_device_next(struct cma_device **cursor);
 void cma_device_put(struct cma_device *dev);
 bool cma_device_serves(const struct cma_device *dev, u32 port, const struct cma_id *id);
 bool cma_source_on_port(struct cma_source *source, struct cma_id *id, union cma_addr *addr);
 void cma_source_put(struct cma_source *source);
 void cma_attach(struct cma_id *id, const struct cma_source *source);
 void cma_detach(struct cma_id *id);
-
-/* Holds each device in turn. Whoever leaves the loop early keeps that reference. */
-#define cma_for_each_device(dev) for (dev = cma_device_next(NULL); dev; dev = cma_device_next(dev))
 
 /* port.c */
 int cma_ports_init(void);

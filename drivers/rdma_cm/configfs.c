@@ -29,9 +29,9 @@ DEFINE_FREE(cma_device, struct cma_device *, if (_T) cma_device_put(_T))
 /* Return: a counted reference, or NULL with the reason for -ENODEV recorded. */
 static struct cma_device *cma_device_named(const char *name, u32 port)
 {
-	struct cma_device *dev;
+	struct cma_device *dev = NULL;
 
-	cma_for_each_device(dev)
+	while (cma_device_next(&dev))
 		if (!strcmp(dev->ibdev->name, name) && port <= rdma_end_port(dev->ibdev))
 			return dev;
 	cma_config_refuse(NULL, port, -ENODEV, "configfs: no device that can connect is called %s",

@@ -28,9 +28,15 @@ void cma_device_put(struct cma_device *dev)
 	}
 }
 
-/* Trades a reference to @dev for one to the next device. NULL comes before and after them all. */
-struct cma_device *cma_device_next(struct cma_device *dev)
+/**
+ * cma_device_next() - Hold each device in turn
+ * @cursor: NULL before the first and after the last. Whoever stops in between keeps a reference.
+ *
+ * Return: false after the last.
+ */
+bool cma_device_next(struct cma_device **cursor)
 {
+	struct cma_device *dev = *cursor;
 	unsigned long index = 0;
 
 	if (dev) {
@@ -41,8 +47,9 @@ struct cma_device *cma_device_next(struct cma_device *dev)
 	guard(rcu)();
 	xa_for_each_start(&cma_devices, index, dev, index)
 		if (refcount_inc_not_zero(&dev->users))
-			return dev;
-	return NULL;
+			break;
+	*cursor = dev;
+	return dev;
 }
 
 /* Can a port connect at all, and may @id's namespace use it? */

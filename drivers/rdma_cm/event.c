@@ -3,7 +3,7 @@
  * Delivers events to the owner of an ID.
  *
  * What ib_cm and iw_cm report is delivered in their callback. All other news is posted as a notice
- * to the ID's own worker: posting neither sleeps nor allocates, and a slow owner delays nobody else.
+ * to the ID's own worker: posting neither sleeps nor allocates, and a slow owner delays no other.
  */
 #include "cma.h"
 #include "trace.h"
@@ -105,7 +105,8 @@ EXPORT_SYMBOL(rdma_unlock_handler);
 /* Other modules print these, so they keep their established spelling, down to one blank. */
 const char *__attribute_const__ rdma_event_msg(enum rdma_cm_event_type event)
 {
-#define TEXT(name, text) [RDMA_CM_EVENT_##name] = text
+#define TEXT(name, text) \
+	[RDMA_CM_EVENT_##name] = text
 	static const char * const texts[] = {
 		TEXT(ADDR_CHANGE,	"address change"),
 		TEXT(ADDR_ERROR,	"address error"),

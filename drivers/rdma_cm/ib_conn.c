@@ -25,8 +25,8 @@ static int cma_ib_failed(struct cma_id *id, int err, const char *what)
 	if (!err)
 		return 0;
 	if (READ_ONCE(id->unanswered) && (state == IB_CM_IDLE || state == IB_CM_TIMEWAIT))
-		return cma_refuse(id, err, "cannot %s: the request from %s had been withdrawn", what,
-				  cma_addr_text(cma_dst(id)));
+		return cma_refuse(id, err, "cannot %s: the request from %s had been withdrawn",
+				  what, cma_addr_text(cma_dst(id)));
 	return cma_refuse(id, err, "cannot %s: ib_cm refused it for peer %s, in state %s", what,
 			  cma_addr_text(cma_dst(id)), cma_state_name(cma_state(id)));
 }
@@ -194,7 +194,8 @@ static int cma_ib_qp_attr(struct cma_id *id, struct ib_qp_attr *attr, int *mask)
 	int err;
 
 	if (id->conn.ib) {
-		err = cma_ib_failed(id, ib_cm_init_qp_attr(id->conn.ib, attr, mask), "set up the QP");
+		err = ib_cm_init_qp_attr(id->conn.ib, attr, mask);
+		cma_ib_failed(id, err, "set up the QP");
 	} else {
 		err = cma_ib_port_attr(id, attr, mask);
 		attr->qp_access_flags = 0;

@@ -81,7 +81,7 @@ static int cma_request_parse(struct cma_request *req, const struct ib_cm_event *
 	cma_addr_set_port(&req->local, req->service_id & U16_MAX);
 	req->ndev = req->dev->ports[req->port].transport->request_netdev(req);
 	if (!req->ndev)
-		return cma_request_refuse(req, -ENODEV, "no interface on this port has that address");
+		return cma_request_refuse(req, -ENODEV, "no interface on this port matches it");
 	return 0;
 }
 
@@ -256,7 +256,7 @@ static int cma_request_offer(const struct cma_request *req, struct cma_id *liste
 		cma_request_event(&event, news, cma_header_size(child));
 		err = cma_child_offer(child, &event);
 	}
-	/* Not before the callback: once an MRA is due, a full backlog could no longer drop the REQ. */
+	/* Only now: with an MRA due, a full backlog could no longer have dropped the REQ. */
 	if (!err && READ_ONCE(conn->state) == IB_CM_REQ_RCVD)
 		cma_ib_ask_for_time(child);
 	cma_child_end(listener, child, err);

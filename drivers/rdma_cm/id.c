@@ -200,7 +200,7 @@ void rdma_set_service_type(struct rdma_cm_id *pub, int tos)
 EXPORT_SYMBOL(rdma_set_service_type);
 
 /**
- * rdma_set_ack_timeout() - Choose how long the local QP waits for an acknowledgement
+ * rdma_set_ack_timeout() - Choose how long the local QP waits for an acknowledgment
  * @pub: the ID, before it connects or accepts
  * @timeout: the wait is 4.096 us << @timeout; 0 is for ever
  *

@@ -93,7 +93,8 @@ static int cma_ib_resolve_route(struct cma_id *id, unsigned long timeout_ms)
 	struct ib_device *ibdev = id->pub.device;
 	u32 port = id->pub.port_num;
 	struct sa_path_rec wanted = {
-		.rec_type = rdma_cap_opa_ah(ibdev, port) ? SA_PATH_REC_TYPE_OPA : SA_PATH_REC_TYPE_IB,
+		.rec_type = rdma_cap_opa_ah(ibdev, port) ? SA_PATH_REC_TYPE_OPA :
+							   SA_PATH_REC_TYPE_IB,
 		.service_id = rdma_get_service_id(&id->pub, &cma_dst(id)->sa),
 		.pkey = cpu_to_be16(ib_addr_get_pkey(cma_link(id))),
 		.reversible = 1,

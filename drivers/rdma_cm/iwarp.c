@@ -52,7 +52,8 @@ static void cma_iw_event_data(struct rdma_cm_event *event, const struct iw_cm_ev
 
 	conn->private_data = news->private_data;
 	conn->private_data_len = news->private_data_len;
-	if (event->event == RDMA_CM_EVENT_ESTABLISHED || news->event == IW_CM_EVENT_CONNECT_REQUEST) {
+	if (event->event == RDMA_CM_EVENT_ESTABLISHED ||
+	    news->event == IW_CM_EVENT_CONNECT_REQUEST) {
 		/* These are the peer's: what it can take in is what we may send out. */
 		conn->initiator_depth = news->ird;
 		conn->responder_resources = news->ord;

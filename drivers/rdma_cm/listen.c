@@ -116,9 +116,11 @@ void cma_wildcard_close(struct cma_id *id)
 	if (!wildcard)
 		return;
 
-	xa_erase(&cma_wildcards, wildcard->index);
-	scoped_guard(mutex, &wildcard->mutex)
+	scoped_guard(mutex, &wildcard->mutex) {
+		if (wildcard->open)
+			xa_erase(&cma_wildcards, wildcard->index);
 		wildcard->open = false;
+	}
 	xa_for_each(&wildcard->proxies, index, proxy)
 		if (xa_erase(&wildcard->proxies, index))
 			cma_proxy_destroy(proxy);
@@ -126,7 +128,7 @@ void cma_wildcard_close(struct cma_id *id)
 
 static int cma_wildcard_open(struct cma_id *id)
 {
-	struct cma_device *dev;
+	struct cma_device *dev = NULL;
 	int err;
 
 	/* An earlier attempt may have left one, which its last proxy may still be using. */
@@ -145,7 +147,7 @@ static int cma_wildcard_open(struct cma_id *id)
 	if (err)
 		return err;
 
-	cma_for_each_device(dev) {
+	while (cma_device_next(&dev)) {
 		err = cma_proxy_open(id, dev);
 		if (err) {
 			cma_device_put(dev);
@@ -253,7 +255,7 @@ int cma_child_offer(struct cma_id *child, struct rdma_cm_event *event)
 	if (verdict)
 		cma_refuse(child, min(verdict, 0), "request from %s for %s: %s",
 			   cma_addr_text(cma_dst(child)), cma_addr_text(cma_src(child)),
-			   verdict == -ENOMEM ? "the listener's backlog is full, or it lacks memory" :
+			   verdict == -ENOMEM ? "the listener's backlog or memory is full" :
 						"the listener's owner declined it");
 	return verdict;
 }

@@ -6,14 +6,12 @@
 
 #include "cma.h"
 
-/* Compared as bytes, so it has no padding. */
+/* All before @mac is compared as bytes, so it has no padding. */
 struct cma_neighbour {
-	struct_group(who,
-		const struct net *net;
-		union ib_gid ip;
-		int ifindex;
-		u32 family;
-	);
+	union ib_gid ip;
+	u64 net_cookie;
+	int ifindex;
+	u32 family;
 	u64 mac;
 };
 
@@ -34,7 +32,7 @@ static struct cma_neighbour cma_neighbour_of(const struct rb_node *node)
 {
 	const struct cma_id *id = cma_watcher(node);
 	struct cma_neighbour key = {
-		.net = cma_net(id),
+		.net_cookie = cma_net(id)->net_cookie,
 		.ifindex = cma_link(id)->bound_dev_if,
 		.family = cma_addr_family(cma_dst(id)),
 		.mac = ether_addr_to_u64(cma_link(id)->dst_dev_addr),
@@ -46,7 +44,7 @@ static struct cma_neighbour cma_neighbour_of(const struct rb_node *node)
 
 static bool cma_neighbour_before(const struct cma_neighbour *a, const struct cma_neighbour *b)
 {
-	int order = memcmp(&a->who, &b->who, sizeof(a->who));
+	int order = memcmp(a, b, offsetof(struct cma_neighbour, mac));
 
 	return order ? order < 0 : a->mac < b->mac;
 }
@@ -115,7 +113,7 @@ static int cma_on_netevent(struct notifier_block *block, unsigned long what, voi
 		memcpy(&now.ip, neigh->primary_key, sizeof(now.ip));
 	else
 		return NOTIFY_DONE;
-	now.net = dev_net(neigh->dev);
+	now.net_cookie = dev_net(neigh->dev)->net_cookie;
 	now.ifindex = neigh->dev->ifindex;
 	now.mac = ether_addr_to_u64(neigh->ha);
 
@@ -153,10 +151,10 @@ static void cma_post_failover(struct cma_device *dev, const struct net_device *b
 static int cma_on_netdev(struct notifier_block *block, unsigned long what, void *info)
 {
 	const struct net_device *ndev = netdev_notifier_info_to_dev(info);
-	struct cma_device *dev;
+	struct cma_device *dev = NULL;
 
 	if (what == NETDEV_BONDING_FAILOVER && netif_is_bond_master(ndev))
-		cma_for_each_device(dev)
+		while (cma_device_next(&dev))
 			cma_post_failover(dev, ndev);
 	return NOTIFY_DONE;
 }

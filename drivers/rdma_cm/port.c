@@ -132,7 +132,7 @@ static int cma_claim_named(struct cma_id *id, struct cma_space *space, struct cm
 	int err;
 
 	if (number < PROT_SOCK && !capable(CAP_NET_BIND_SERVICE))
-		return cma_refuse(id, -EACCES, "port %u is below %u, and needs CAP_NET_BIND_SERVICE",
+		return cma_refuse(id, -EACCES, "port %u, below %u, needs CAP_NET_BIND_SERVICE",
 				  number, PROT_SOCK);
 
 	guard(spinlock)(&space->ports.xa_lock);
@@ -159,7 +159,8 @@ static int cma_number_from(struct cma_port *port, u32 start, struct xa_limit ran
 	int err = -EBUSY;
 
 	if (start <= range.max)
-		err = __xa_alloc(ports, &port->number, port, XA_LIMIT(start, range.max), GFP_KERNEL);
+		err = __xa_alloc(ports, &port->number, port, XA_LIMIT(start, range.max),
+				 GFP_KERNEL);
 	if (err == -EBUSY)
 		err = __xa_alloc(ports, &port->number, port, range, GFP_KERNEL);
 	return err;

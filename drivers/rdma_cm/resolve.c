@@ -20,10 +20,10 @@ void cma_link_from_gid(struct rdma_dev_addr *link, const union cma_addr *addr)
 static int cma_source_by_addr(struct cma_source *source, struct cma_id *id, union cma_addr *addr)
 {
 	if (id->pub.ps == RDMA_PS_IPOIB && cma_link(id)->dev_type != ARPHRD_INFINIBAND)
-		return cma_refuse(id, -EINVAL, "the IPoIB port space is InfiniBand's, and %s is not",
+		return cma_refuse(id, -EINVAL, "the IPoIB port space needs %s on InfiniBand",
 				  cma_addr_text(addr));
 
-	cma_for_each_device(source->dev)
+	while (cma_device_next(&source->dev))
 		rdma_for_each_port(source->dev->ibdev, source->port)
 			if (cma_source_on_port(source, id, addr))
 				return 0;
@@ -50,7 +50,7 @@ static int cma_bind_source(struct cma_source *source, struct cma_id *id, union c
 	} else {
 		err = rdma_translate_ip(&addr->sa, link);
 		if (err)
-			return cma_refuse(id, err, "cannot bind to %s: no interface has that address",
+			return cma_refuse(id, err, "cannot bind to %s: no interface has it",
 					  cma_addr_text(addr));
 	}
 	return cma_source_by_addr(source, id, addr);
@@ -142,7 +142,7 @@ static bool cma_source_any(struct cma_source *source, struct cma_id *id, bool on
 {
 	bool af_ib = cma_addr_family(cma_src(id)) == AF_IB;
 
-	cma_for_each_device(source->dev) {
+	while (cma_device_next(&source->dev)) {
 		struct ib_device *ibdev = source->dev->ibdev;
 
 		rdma_for_each_port(ibdev, source->port)
@@ -215,7 +215,7 @@ static int cma_attach_towards_gid(struct cma_id *id)
 	struct cma_source source = {};
 	union ib_gid gid;
 
-	cma_for_each_device(source.dev) {
+	while (cma_device_next(&source.dev)) {
 		rdma_for_each_port(source.dev->ibdev, source.port) {
 			if (!cma_device_serves(source.dev, source.port, id) ||
 			    !cma_gid_towards(source.dev->ibdev, source.port, peer, &gid))
@@ -304,7 +304,8 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src, const struct
 
 	cma_addr_import(&peer, dst);
 	if (cma_state(id) == VERBENA_CM_IDLE)
-		err = src && src->sa_family ? cma_bind(id, src, &peer) : cma_bind_towards(id, &peer);
+		err = src && src->sa_family ? cma_bind(id, src, &peer) :
+					      cma_bind_towards(id, &peer);
 	if (!err)
 		err = cma_step_call(id, CMA_RESOLVE_ADDR);
 	if (err)
@@ -395,7 +396,7 @@ int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 	int err;
 
 	if (!timeout_ms)
-		return cma_refuse(id, -EINVAL, "rdma_resolve_route needs a time-out above 0 ms");
+		return cma_refuse(id, -EINVAL, "%s needs a time-out above 0 ms", __func__);
 	err = cma_step_call(id, CMA_RESOLVE_ROUTE);
 	if (err)
 		return err;

@@ -148,7 +148,7 @@ static int cma_roce_resolve_route(struct cma_id *id, unsigned long timeout_ms)
 		.rate_selector = IB_SA_EQ,
 		.rate = IB_RATE_PORT_CURRENT,
 		.packet_life_time_selector = IB_SA_EQ,
-		/* An acknowledgement takes two lifetimes, and these are exponents. */
+		/* An acknowledgment takes two lifetimes, and these are exponents. */
 		.packet_life_time = ack_timeout > 0 ? ack_timeout - 1 : CMA_ROCE_PACKET_LIFETIME,
 	};
 	rdma_read_gids(&id->pub, &path->sgid, &path->dgid);
@@ -185,7 +185,7 @@ static int cma_roce_join(struct cma_id *id, struct cma_group *group)
 	int mtu;
 
 	if (cma_addr_is_zero(&group->addr))
-		return cma_refuse(id, -EINVAL, "RoCE has no subnet administrator to choose a group");
+		return cma_refuse(id, -EINVAL, "RoCE has no SA to choose a group's address");
 	ndev = cma_roce_netdev(id);
 	mtu = ndev ? cma_roce_mtu(id, ndev) : -ENODEV;
 	if (mtu < 0)

@@ -12,7 +12,8 @@ struct cma_rule {
 #define DO(from, to, fx) \
 	[VERBENA_CM_##from] = { .legal = true, .next = VERBENA_CM_##to, .effects = (fx) }
 #define GO(from, to) DO(from, to, 0)
-#define STAY(state) GO(state, state)
+#define STAY(state) \
+	[VERBENA_CM_##state] = { .legal = true, .next = VERBENA_CM_##state }
 
 /* An empty cell refuses. */
 static const struct cma_rule cma_rules[CMA_NR_INPUTS][CMA_NR_STATES] = {
@@ -84,7 +85,8 @@ static const struct cma_rule cma_rules[CMA_NR_INPUTS][CMA_NR_STATES] = {
 
 const char *cma_state_name(enum verbena_cm_state state)
 {
-#define NAME(name) [VERBENA_CM_##name] = #name
+#define NAME(name) \
+	[VERBENA_CM_##name] = #name
 	static const char * const names[CMA_NR_STATES] = {
 		NAME(IDLE), NAME(ADDR_BOUND), NAME(ADDR_QUERY), NAME(ADDR_RESOLVED),
 		NAME(ROUTE_QUERY), NAME(ROUTE_RESOLVED), NAME(CONNECT), NAME(DISCONNECT),
