@@ -29,13 +29,15 @@
  * @run: does the job
  * @takes: DEVICE, PORT and the like
  * @needs: other attributes that must be there
- * @reply: the command number that the reply carries, or 0 if the acknowledgment is all
+ * @replies: whether more than an acknowledgment goes back
+ * @reply_as: the command number that the reply carries, where by long habit it is not its own
  */
 struct nldev_handler {
 	int (*run)(struct nldev_req *req);
 	u8 takes;
 	u8 needs[3];
-	u8 reply;
+	bool replies;
+	u8 reply_as;
 };
 
 struct nldev_command {
@@ -48,71 +50,68 @@ struct nldev_command {
 
 #define A(attr) RDMA_NLDEV_ATTR_##attr
 #define C(command) RDMA_NLDEV_CMD_##command
-#define COMMAND(command, flags, ...) [C(command)] = { .name = #command, .kind = flags, __VA_ARGS__ }
 
-#define RESOURCE(command, flags, object, how)						\
-	COMMAND(command, flags,								\
-		.one = { nldev_resource_get, DEVICE | MAYBE_PORT, .reply = C(command) },	\
-		.dump = { nldev_resource_dump, DEVICE | MAYBE_PORT },			\
-		.view = { RDMA_RESTRACK_##object, nldev_describe_##how })
+#define RESOURCE(text, flags, object, how) { text, flags,			\
+	.one = { nldev_resource_get, DEVICE | MAYBE_PORT, .replies = true },	\
+	.dump = { nldev_resource_dump, DEVICE | MAYBE_PORT },			\
+	.view = { RDMA_RESTRACK_##object, nldev_describe_##how } }
 
-/* The replies to PORT_GET and STAT_DEL carry another command's number. That is ABI by now. */
 static const struct nldev_command nldev_commands[RDMA_NLDEV_NUM_OPS] = {
-	COMMAND(GET, 0,
-		.one = { nldev_device_get, DEVICE, .reply = C(GET) },
-		.dump = { nldev_device_dump, UNPARSED }),
-	COMMAND(SET, CHANGES,
-		.one = { nldev_device_set, DEVICE }),
-	COMMAND(PORT_GET, 0,
-		.one = { nldev_port_get, PORT, .reply = C(GET) },
-		.dump = { nldev_port_dump, DEVICE }),
-	COMMAND(GET_CHARDEV, ONCE_STRICT,
+	[C(GET)] = { "GET",
+		.one = { nldev_device_get, DEVICE, .replies = true },
+		.dump = { nldev_device_dump, UNPARSED } },
+	[C(SET)] = { "SET", CHANGES,
+		.one = { nldev_device_set, DEVICE } },
+	[C(PORT_GET)] = { "PORT_GET",
+		.one = { nldev_port_get, PORT, .replies = true, .reply_as = C(GET) },
+		.dump = { nldev_port_dump, DEVICE } },
+	[C(GET_CHARDEV)] = { "GET_CHARDEV", ONCE_STRICT,
 		.one = { nldev_chardev_get, MAYBE_DEVICE | MAYBE_PORT, { A(CHARDEV_TYPE) },
-			 .reply = C(GET_CHARDEV) }),
+			 .replies = true } },
 
-	COMMAND(NEWLINK, CHANGES,
-		.one = { nldev_link_add, .needs = { A(DEV_NAME), A(LINK_TYPE), A(NDEV_NAME) } }),
-	COMMAND(DELLINK, CHANGES,
-		.one = { nldev_link_del, DEVICE }),
+	[C(NEWLINK)] = { "NEWLINK", CHANGES,
+		.one = { nldev_link_add, .needs = { A(DEV_NAME), A(LINK_TYPE), A(NDEV_NAME) } } },
+	[C(DELLINK)] = { "DELLINK", CHANGES,
+		.one = { nldev_link_del, DEVICE } },
 #ifdef HAVE_IB_SUB_DEVICES
-	COMMAND(NEWDEV, CHANGES | ONCE_STRICT,
-		.one = { nldev_subdevice_add, DEVICE, { A(DEV_NAME), A(DEV_TYPE) } }),
-	COMMAND(DELDEV, CHANGES | ONCE_STRICT,
-		.one = { nldev_subdevice_del, DEVICE }),
+	[C(NEWDEV)] = { "NEWDEV", CHANGES | ONCE_STRICT,
+		.one = { nldev_subdevice_add, DEVICE, { A(DEV_NAME), A(DEV_TYPE) } } },
+	[C(DELDEV)] = { "DELDEV", CHANGES | ONCE_STRICT,
+		.one = { nldev_subdevice_del, DEVICE } },
 #endif
 
-	COMMAND(SYS_GET, ONCE_STRICT | PARSER_ERRNO,
-		.one = { nldev_system_get, .reply = C(SYS_GET) }),
-	COMMAND(SYS_SET, CHANGES | ONCE_STRICT,
-		.one = { nldev_system_set }),
+	[C(SYS_GET)] = { "SYS_GET", ONCE_STRICT | PARSER_ERRNO,
+		.one = { nldev_system_get, .replies = true } },
+	[C(SYS_SET)] = { "SYS_SET", CHANGES | ONCE_STRICT,
+		.one = { nldev_system_set } },
 
-	COMMAND(RES_GET, 0,
-		.one = { nldev_summary_get, DEVICE, .reply = C(RES_GET) },
-		.dump = { nldev_summary_dump, UNPARSED }),
-	RESOURCE(RES_PD_GET, 0, PD, pd),
-	RESOURCE(RES_CQ_GET, 0, CQ, cq),
-	RESOURCE(RES_QP_GET, 0, QP, qp),
-	RESOURCE(RES_CM_ID_GET, 0, CM_ID, cm_id),
-	RESOURCE(RES_MR_GET, 0, MR, mr),
-	RESOURCE(RES_CTX_GET, 0, CTX, ctx),
-	RESOURCE(RES_SRQ_GET, 0, SRQ, srq),
-	RESOURCE(RES_CQ_GET_RAW, SECRET, CQ, raw),
-	RESOURCE(RES_QP_GET_RAW, SECRET, QP, raw),
-	RESOURCE(RES_MR_GET_RAW, SECRET, MR, raw),
+	[C(RES_GET)] = { "RES_GET",
+		.one = { nldev_summary_get, DEVICE, .replies = true },
+		.dump = { nldev_summary_dump, UNPARSED } },
+	[C(RES_PD_GET)] = RESOURCE("RES_PD_GET", 0, PD, pd),
+	[C(RES_CQ_GET)] = RESOURCE("RES_CQ_GET", 0, CQ, cq),
+	[C(RES_QP_GET)] = RESOURCE("RES_QP_GET", 0, QP, qp),
+	[C(RES_CM_ID_GET)] = RESOURCE("RES_CM_ID_GET", 0, CM_ID, cm_id),
+	[C(RES_MR_GET)] = RESOURCE("RES_MR_GET", 0, MR, mr),
+	[C(RES_CTX_GET)] = RESOURCE("RES_CTX_GET", 0, CTX, ctx),
+	[C(RES_SRQ_GET)] = RESOURCE("RES_SRQ_GET", 0, SRQ, srq),
+	[C(RES_CQ_GET_RAW)] = RESOURCE("RES_CQ_GET_RAW", SECRET, CQ, raw),
+	[C(RES_QP_GET_RAW)] = RESOURCE("RES_QP_GET_RAW", SECRET, QP, raw),
+	[C(RES_MR_GET_RAW)] = RESOURCE("RES_MR_GET_RAW", SECRET, MR, raw),
 #ifdef HAVE_FILL_RES_SRQ_ENTRY
-	RESOURCE(RES_SRQ_GET_RAW, SECRET, SRQ, raw),
+	[C(RES_SRQ_GET_RAW)] = RESOURCE("RES_SRQ_GET_RAW", SECRET, SRQ, raw),
 #endif
 
-	COMMAND(STAT_GET, ONCE_STRICT,
-		.one = { nldev_stat_get, DEVICE | MAYBE_PORT, .reply = C(STAT_GET) },
-		.dump = { nldev_stat_dump, DEVICE | MAYBE_PORT, { A(STAT_RES) } }),
-	COMMAND(STAT_GET_STATUS, ONCE_STRICT,
-		.one = { nldev_stat_status, PORT, .reply = C(STAT_GET_STATUS) }),
-	COMMAND(STAT_SET, CHANGES | ONCE_STRICT,
-		.one = { nldev_stat_set, PORT, .reply = C(STAT_SET) }),
-	COMMAND(STAT_DEL, CHANGES | ONCE_STRICT,
+	[C(STAT_GET)] = { "STAT_GET", ONCE_STRICT,
+		.one = { nldev_stat_get, DEVICE | MAYBE_PORT, .replies = true },
+		.dump = { nldev_stat_dump, DEVICE | MAYBE_PORT, { A(STAT_RES) } } },
+	[C(STAT_GET_STATUS)] = { "STAT_GET_STATUS", ONCE_STRICT,
+		.one = { nldev_stat_status, PORT, .replies = true } },
+	[C(STAT_SET)] = { "STAT_SET", CHANGES | ONCE_STRICT,
+		.one = { nldev_stat_set, PORT, .replies = true } },
+	[C(STAT_DEL)] = { "STAT_DEL", CHANGES | ONCE_STRICT,
 		.one = { nldev_stat_del, PORT, { A(STAT_RES), A(STAT_COUNTER_ID), A(RES_LQPN) },
-			 .reply = C(STAT_SET) }),
+			 .replies = true, .reply_as = C(STAT_SET) } },
 };
 
 /*
@@ -204,23 +203,25 @@ static struct nldev_req *nldev_req_alloc(struct sk_buff *skb, const struct nlmsg
 
 static void nldev_req_free(struct nldev_req *req)
 {
-	if (req->call.device)
+	if (req && req->call.device)
 		ib_device_put(req->call.device);
 	kfree(req);
 }
 
-DEFINE_FREE(nldev_req, struct nldev_req *, if (_T) nldev_req_free(_T))
+DEFINE_FREE(nldev_req, struct nldev_req *, nldev_req_free(_T))
 
 static int nldev_answer(struct nldev_req *req, const struct nldev_handler *handler)
 {
 	u32 sender = NETLINK_CB(req->call.skb).portid;
+	const struct nlmsghdr *asked = req->call.nlh;
 	struct nldev_msg *reply = &req->reply;
 	int err;
 
 	reply->skb = nlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	if (!reply->skb)
 		return -ENOMEM;
-	nldev_msg_begin(reply, sender, req->call.nlh->nlmsg_seq, handler->reply, 0);
+	nldev_msg_begin(reply, sender, asked->nlmsg_seq,
+			handler->reply_as ?: RDMA_NL_GET_OP(asked->nlmsg_type), 0);
 	err = handler->run(req);
 	if (!err && !nldev_msg_end(reply))
 		err = nldev_refuse(req, -EMSGSIZE, "the reply does not fit into %d bytes",
@@ -245,7 +246,7 @@ static int nldev_run_one(struct sk_buff *skb, struct nlmsghdr *nlh, struct netli
 	err = nldev_check(req, command, &command->one);
 	if (err)
 		return err;
-	return command->one.reply ? nldev_answer(req, &command->one) : command->one.run(req);
+	return command->one.replies ? nldev_answer(req, &command->one) : command->one.run(req);
 }
 
 /* Nothing is held between two parts, so a reader that stops keeps no device from going away. */

@@ -8,15 +8,6 @@
 #include "netlink/nldev.h"
 #include "restrack/table.h"
 
-/* Lets the driver add attributes of its own, if it has the operation. */
-#define driver_describe(req, op, res, object) ({				\
-	struct nldev_req *req_ = (req);						\
-	typeof(req_->call.device->ops.op) fill_ = req_->call.device->ops.op;	\
-										\
-	fill_ && !req_->reply.full ?						\
-		nldev_driver_wrote(req_, res, fill_(req_->reply.skb, object)) : 0;	\
-})
-
 static void put_context(struct nldev_msg *msg, const struct ib_uobject *uobject)
 {
 	const struct ib_ucontext *context = uobject ? READ_ONCE(uobject->context) : NULL;
@@ -71,7 +62,7 @@ int nldev_describe_cq(struct nldev_req *req, struct rdma_restrack_entry *res)
 	/* ib_uverbs keeps struct ib_ucq_object to itself, but it begins with an ib_uobject. */
 	put_context(msg, (const struct ib_uobject *)cq->uobject);
 	nldev_put_owner(msg, res);
-	return driver_describe(req, fill_res_cq_entry, res, cq);
+	return nldev_ask_driver(req, res, cq->device->ops.fill_res_cq_entry, cq);
 }
 
 int nldev_describe_mr(struct nldev_req *req, struct rdma_restrack_entry *res)
@@ -89,7 +80,7 @@ int nldev_describe_mr(struct nldev_req *req, struct rdma_restrack_entry *res)
 	if (res->user)
 		put_pd(msg, READ_ONCE(mr->pd));
 	nldev_put_owner(msg, res);
-	return driver_describe(req, fill_res_mr_entry, res, mr);
+	return nldev_ask_driver(req, res, mr->device->ops.fill_res_mr_entry, mr);
 }
 
 int nldev_describe_qp(struct nldev_req *req, struct rdma_restrack_entry *res)
@@ -123,7 +114,7 @@ int nldev_describe_qp(struct nldev_req *req, struct rdma_restrack_entry *res)
 		nldev_put_u8(msg, RDMA_NLDEV_ATTR_RES_PATH_MIG_STATE, now.path_mig_state);
 	nldev_put_u8(msg, RDMA_NLDEV_ATTR_RES_TYPE, qp->qp_type);
 	nldev_put_u8(msg, RDMA_NLDEV_ATTR_RES_STATE, now.qp_state);
-	return driver_describe(req, fill_res_qp_entry, res, qp);
+	return nldev_ask_driver(req, res, qp->device->ops.fill_res_qp_entry, qp);
 }
 
 static void put_address(struct nldev_msg *msg, int type, const struct sockaddr_storage *address)
@@ -151,7 +142,7 @@ int nldev_describe_cm_id(struct nldev_req *req, struct rdma_restrack_entry *res)
 	put_address(msg, RDMA_NLDEV_ATTR_RES_DST_ADDR, &id->route.addr.dst_addr);
 	nldev_put_u32(msg, RDMA_NLDEV_ATTR_RES_CM_IDN, res->id);
 	nldev_put_owner(msg, res);
-	return driver_describe(req, fill_res_cm_id_entry, res, id);
+	return nldev_ask_driver(req, res, id->device->ops.fill_res_cm_id_entry, id);
 }
 
 /* A run of consecutive QP numbers. It is empty while @count is 0. */
@@ -212,7 +203,7 @@ int nldev_describe_srq(struct nldev_req *req, struct rdma_restrack_entry *res)
 	put_srq_users(msg, srq);
 	nldev_put_owner(msg, res);
 #ifdef HAVE_FILL_RES_SRQ_ENTRY
-	return driver_describe(req, fill_res_srq_entry, res, srq);
+	return nldev_ask_driver(req, res, srq->device->ops.fill_res_srq_entry, srq);
 #else
 	return 0;
 #endif
@@ -224,18 +215,18 @@ int nldev_describe_raw(struct nldev_req *req, struct rdma_restrack_entry *res)
 	const struct ib_device_ops *ops = &req->call.device->ops;
 
 	if (res->type == RDMA_RESTRACK_CQ && ops->fill_res_cq_entry_raw)
-		return driver_describe(req, fill_res_cq_entry_raw, res,
-				       container_of(res, struct ib_cq, res));
+		return nldev_ask_driver(req, res, ops->fill_res_cq_entry_raw,
+					container_of(res, struct ib_cq, res));
 	if (res->type == RDMA_RESTRACK_QP && ops->fill_res_qp_entry_raw)
-		return driver_describe(req, fill_res_qp_entry_raw, res,
-				       container_of(res, struct ib_qp, res));
+		return nldev_ask_driver(req, res, ops->fill_res_qp_entry_raw,
+					container_of(res, struct ib_qp, res));
 	if (res->type == RDMA_RESTRACK_MR && ops->fill_res_mr_entry_raw)
-		return driver_describe(req, fill_res_mr_entry_raw, res,
-				       container_of(res, struct ib_mr, res));
+		return nldev_ask_driver(req, res, ops->fill_res_mr_entry_raw,
+					container_of(res, struct ib_mr, res));
 #ifdef HAVE_FILL_RES_SRQ_ENTRY
 	if (res->type == RDMA_RESTRACK_SRQ && ops->fill_res_srq_entry_raw)
-		return driver_describe(req, fill_res_srq_entry_raw, res,
-				       container_of(res, struct ib_srq, res));
+		return nldev_ask_driver(req, res, ops->fill_res_srq_entry_raw,
+					container_of(res, struct ib_srq, res));
 #endif
 	return nldev_refuse(req, -EINVAL, "the driver has no raw form of a %s",
 			    restrack_type_name(res->type));

@@ -94,7 +94,7 @@ static int nldev_device_rename(struct nldev_req *req, const struct nlattr *attr)
 	char name[IB_DEVICE_NAME_MAX];
 
 	nla_strscpy(name, attr, sizeof(name));
-	return ibdev_check_name(name) ?: ibdev_rename(req->call.device, name);
+	return ibdev_rename(req->call.device, name);
 }
 
 static int nldev_device_move(struct nldev_req *req, int fd)
@@ -108,7 +108,7 @@ static int nldev_device_move(struct nldev_req *req, int fd)
 	if (netlink_ns_capable(req->call.skb, target->user_ns, CAP_NET_ADMIN))
 		err = ibdev_move_and_put(nldev_take_device(req), target);
 	else
-		err = nldev_refuse(req, -EPERM, "a move needs CAP_NET_ADMIN over the new namespace");
+		err = nldev_refuse(req, -EPERM, "a move needs CAP_NET_ADMIN in the new namespace");
 	put_net(target);
 	return err;
 }

@@ -37,16 +37,27 @@ struct ibnl_client {
 
 static struct rdma_nl_cbs ibnl_ls_ops[RDMA_NL_LS_NUM_OPS];
 
-#define CLIENT(index, ...) \
-	[index] = { .lock = __RWSEM_INITIALIZER(ibnl_clients[index].lock), __VA_ARGS__ }
-
 static struct ibnl_client ibnl_clients[RDMA_NL_NUM_CLIENTS] = {
-	CLIENT(RDMA_NL_IWCM, .name = "port mapper", .nr_ops = RDMA_NL_IWPM_NUM_OPS,
-	       .style = IBNL_ALWAYS_DUMP),
-	CLIENT(RDMA_NL_LS, .name = "local service", .nr_ops = RDMA_NL_LS_NUM_OPS,
-	       .style = IBNL_ALWAYS_DOIT, .ops = ibnl_ls_ops),
-	CLIENT(RDMA_NL_NLDEV, .name = "device", .nr_ops = RDMA_NLDEV_NUM_OPS,
-	       .style = IBNL_BY_FLAGS, .any_netns = true),
+	[RDMA_NL_IWCM] = {
+		.name = "port mapper",
+		.nr_ops = RDMA_NL_IWPM_NUM_OPS,
+		.style = IBNL_ALWAYS_DUMP,
+		.lock = __RWSEM_INITIALIZER(ibnl_clients[RDMA_NL_IWCM].lock),
+	},
+	[RDMA_NL_LS] = {
+		.name = "local service",
+		.nr_ops = RDMA_NL_LS_NUM_OPS,
+		.style = IBNL_ALWAYS_DOIT,
+		.lock = __RWSEM_INITIALIZER(ibnl_clients[RDMA_NL_LS].lock),
+		.ops = ibnl_ls_ops,
+	},
+	[RDMA_NL_NLDEV] = {
+		.name = "device",
+		.nr_ops = RDMA_NLDEV_NUM_OPS,
+		.style = IBNL_BY_FLAGS,
+		.any_netns = true,
+		.lock = __RWSEM_INITIALIZER(ibnl_clients[RDMA_NL_NLDEV].lock),
+	},
 };
 
 MODULE_ALIAS_RDMA_NETLINK(RDMA_NL_LS, 4);
@@ -165,7 +176,7 @@ static int ibnl_admit(const struct ibnl_call *call, struct ibnl_client *client, 
 
 	handlers = &client->ops[op];
 	if (!handlers->doit && !handlers->dump)
-		return ibnl_refuse(call, -EINVAL, "%s operation %u is not one that the kernel takes",
+		return ibnl_refuse(call, -EINVAL, "%s operation %u is not one that is served",
 				   client->name, op);
 	if (handlers->flags & RDMA_NL_ADMIN_PERM && !netlink_capable(call->skb, CAP_NET_ADMIN))
 		return ibnl_refuse(call, -EPERM,

@@ -95,6 +95,15 @@ struct nlattr *nldev_nest_begin(struct nldev_msg *msg, int type);
 void nldev_nest_end(struct nldev_msg *msg, struct nlattr *nest);
 int nldev_driver_wrote(struct nldev_req *req, const struct rdma_restrack_entry *res, int err);
 
+/* Lets the driver add attributes of its own, if it has the operation @fill. */
+#define nldev_ask_driver(req, res, fill, object) ({					\
+	struct nldev_req *req_ = (req);							\
+	typeof(fill) fill_ = (fill);							\
+											\
+	fill_ && !req_->reply.full ?							\
+		nldev_driver_wrote(req_, res, fill_(req_->reply.skb, object)) : 0;	\
+})
+
 /* device.c */
 int nldev_dump_each_device(struct nldev_req *req, int (*describe)(struct nldev_req *req));
 int nldev_device_get(struct nldev_req *req);

@@ -79,9 +79,7 @@ static int describe_mr_stats(struct nldev_req *req, struct rdma_restrack_entry *
 	struct ib_mr *mr = container_of(res, struct ib_mr, res);
 
 	nldev_put_u32(&req->reply, RDMA_NLDEV_ATTR_RES_MRN, res->id);
-	if (!mr->device->ops.fill_stat_mr_entry || req->reply.full)
-		return 0;
-	return nldev_driver_wrote(req, res, mr->device->ops.fill_stat_mr_entry(req->reply.skb, mr));
+	return nldev_ask_driver(req, res, mr->device->ops.fill_stat_mr_entry, mr);
 }
 
 static const struct nldev_view counter_view = { RDMA_RESTRACK_COUNTER, describe_counter };

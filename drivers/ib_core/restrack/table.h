@@ -49,8 +49,7 @@ const char *restrack_type_name(enum rdma_restrack_type type);
 struct rdma_restrack_entry *restrack_get_next(struct ib_device *device,
 					      enum rdma_restrack_type type, u64 *id, bool details);
 
-DEFINE_FREE(restrack_put, struct rdma_restrack_entry *,
-	    if (!IS_ERR_OR_NULL(_T)) rdma_restrack_put(_T))
+DEFINE_FREE(restrack_put, struct rdma_restrack_entry *, IS_ERR(_T) ? 0 : rdma_restrack_put(_T))
 
 /* @stats may be NULL, and @index may come from a user. */
 static inline bool counter_stat_is_optional(const struct rdma_hw_stats *stats, u32 index)
