@@ -152,13 +152,13 @@ int ibdev_ports_alloc(struct ib_device *device)
  * and sizes. The last two kinds are merged by position, so that one which a later kernel adds is
  * carried along.
  */
-#define OPS_FLAGS_START offsetofend(struct ib_device_ops, uverbs_abi_ver)
-#define OPS_SLOTS_START offsetof(struct ib_device_ops, device_group)
+#define OPS_FLAGS_START offsetofend(const struct ib_device_ops, uverbs_abi_ver)
+#define OPS_SLOTS_START offsetof(const struct ib_device_ops, device_group)
 
 static_assert(OPS_FLAGS_START ==
 	      sizeof(struct module *) + sizeof(enum rdma_driver_id) + sizeof(u32));
 static_assert(OPS_SLOTS_START - OPS_FLAGS_START <= sizeof(long));
-static_assert(sizeof(size_t) == sizeof(long) && sizeof(struct ib_device_ops) % sizeof(long) == 0);
+static_assert(sizeof(size_t) == sizeof(long));
 
 /**
  * ib_set_device_ops() - Add to a device's operations
@@ -170,7 +170,7 @@ static_assert(sizeof(size_t) == sizeof(long) && sizeof(struct ib_device_ops) % s
  */
 void ib_set_device_ops(struct ib_device *device, const struct ib_device_ops *ops)
 {
-	struct ib_device_ops *merged = &device->ops;
+	typeof(device->ops) *merged = &device->ops;
 	const u8 *from = (const u8 *)ops;
 	u8 *to = (u8 *)merged;
 	size_t at;

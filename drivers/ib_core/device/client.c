@@ -176,7 +176,7 @@ void ibdev_clients_unbind(struct ib_device *device)
  */
 int ib_register_client(struct ib_client *client)
 {
-	struct ib_device *device;
+	struct ib_device *device = NULL;
 	int err = 0;
 
 	scoped_guard(mutex, &clients_lock) {
@@ -187,7 +187,7 @@ int ib_register_client(struct ib_client *client)
 		next_client_id = client->client_id + 1;
 	}
 
-	ibdev_for_each(device) {
+	while ((device = ibdev_pin_next(device))) {
 		guard(mutex)(&to_core(device)->config_lock);
 		err = err ?: clients_catch_up(device);
 	}
@@ -205,12 +205,12 @@ EXPORT_SYMBOL(ib_register_client);
  */
 void ib_unregister_client(struct ib_client *client)
 {
-	struct ib_device *device;
+	struct ib_device *device = NULL;
 
 	scoped_guard(mutex, &clients_lock)
 		xa_erase(&clients, client->client_id);
 
-	ibdev_for_each(device) {
+	while ((device = ibdev_pin_next(device))) {
 		/* Waits out a thread that found the client while it was still in the table. */
 		mutex_lock(&to_core(device)->config_lock);
 		mutex_unlock(&to_core(device)->config_lock);

@@ -159,7 +159,7 @@ void ibdev_events_start(struct ib_device *device)
 	flush_work(&events->work);
 }
 
-/* The work is queued only under the lock and while events flow, so nothing re-arms it after this. */
+/* An event queues the work only under the lock and while events flow, so nothing re-arms it. */
 void ibdev_events_end(struct ib_device *device)
 {
 	struct ibdev_events *events = &to_core(device)->events;

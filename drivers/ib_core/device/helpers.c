@@ -3,27 +3,25 @@
 #include <rdma/ib_verbs.h>
 
 /* With a parent, the message also carries that device's identity for the journal. */
-static __printf(3, 0) void ibdev_log(const char *level, const struct ib_device *device,
-				     const char *fmt, va_list *args)
+static void ibdev_log(const char *level, const struct ib_device *device, struct va_format *message)
 {
 	const char *name = device ? dev_name(&device->dev) : "(NULL ib_device)";
 	const struct device *parent = device ? device->dev.parent : NULL;
-	struct va_format message = { .fmt = fmt, .va = args };
 
 	if (parent)
 		dev_printk_emit(printk_get_level(level) - '0', parent, "%s %s %s: %pV",
-				dev_driver_string(parent), dev_name(parent), name, &message);
+				dev_driver_string(parent), dev_name(parent), name, message);
 	else
-		_printk("%s%s: %pV", level, name, &message);
+		_printk("%s%s: %pV", level, name, message);
 }
 
-#define IBDEV_LOG_BODY(level)				\
-	do {						\
-		va_list args;				\
-							\
-		va_start(args, fmt);			\
-		ibdev_log(level, device, fmt, &args);	\
-		va_end(args);				\
+#define IBDEV_LOG_BODY(level)							\
+	do {									\
+		va_list args;							\
+										\
+		va_start(args, fmt);						\
+		ibdev_log(level, device, &(struct va_format){ fmt, &args });	\
+		va_end(args);							\
 	} while (0)
 
 void ibdev_printk(const char *level, const struct ib_device *device, const char *fmt, ...)

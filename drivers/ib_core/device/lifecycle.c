@@ -305,9 +305,9 @@ EXPORT_SYMBOL(ib_unregister_device_queued);
  */
 void ib_unregister_driver(enum rdma_driver_id driver_id)
 {
-	struct ib_device *device;
+	struct ib_device *device = NULL;
 
-	ibdev_for_each(device)
+	while ((device = ibdev_pin_next(device)))
 		if (device->ops.driver_id == driver_id)
 			ibdev_unregister(device);
 }

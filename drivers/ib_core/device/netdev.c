@@ -106,6 +106,7 @@ struct net_device *ib_device_get_netdev(struct ib_device *device, u32 port)
 #endif
 	return netdev;
 }
+
 #ifdef HAVE_IB_DEVICE_GET_NETDEV
 EXPORT_SYMBOL(ib_device_get_netdev);
 #endif

@@ -221,14 +221,14 @@ static int __net_init netns_created(struct net *net)
  */
 static void __net_exit netns_destroyed(struct net *net)
 {
-	struct ib_device *device;
+	struct ib_device *device = NULL;
 
 	if (net_eq(net, &init_net))
 		return;
 
 	scoped_guard(mutex, &ibdev_netns_lock)
 		netns_forget(net_generic(net, ibdev_netns_id));
-	ibdev_for_each(device) {
+	while ((device = ibdev_pin_next(device))) {
 		if (!net_eq(ibdev_net(device), net))
 			continue;
 		ibdev_subs_bar(device);

@@ -111,9 +111,6 @@ void ibdev_set_listed(struct ib_device *device, bool listed);
 bool ibdev_is_listed(struct ib_device *device);
 struct ib_device *ibdev_pin_next(struct ib_device *previous);
 
-/* Visits every device that has a name, in any state, with no lock held. Do not break out. */
-#define ibdev_for_each(device) for (device = NULL; (device = ibdev_pin_next(device));)
-
 /* lifecycle.c */
 int ibdev_move(struct ib_device *device, struct net *from, struct net *to);
 void ibdev_unregister_work(struct work_struct *work);

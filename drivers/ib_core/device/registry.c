@@ -140,7 +140,10 @@ bool ibdev_is_listed(struct ib_device *device)
 	       xa_get_mark(&by_index, device->index, IBDEV_LISTED);
 }
 
-/* Lets go of the memory of @previous, if any, and takes hold of that of the next device. */
+/*
+ * Walks every device that has a name, in any state, leaving no lock held between the steps. Each
+ * lets go of the memory of @previous and keeps that of the next, so a walk must run to its end.
+ */
 struct ib_device *ibdev_pin_next(struct ib_device *previous)
 {
 	unsigned long index = previous ? previous->index + 1 : 0;

@@ -70,7 +70,7 @@ static bool sub_adopt(struct ib_device *parent, struct ib_device *sub, enum rdma
  * @type: its kind
  * @name: its name
  *
- * Return: 0, -EOPNOTSUPP, -EINVAL for a bad name or a parent that is leaving, or the driver's error.
+ * Return: 0, -EOPNOTSUPP, -EINVAL for a bad name or a leaving parent, or the driver's error.
  */
 int ib_add_sub_device(struct ib_device *parent, enum rdma_nl_dev_type type, const char *name)
 {

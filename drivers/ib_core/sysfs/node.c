@@ -35,7 +35,8 @@ static ssize_t node_type_show(struct device *dev, struct device_attribute *file,
 	};
 	u8 type = rdma_device_to_ibdev(dev)->node_type;
 
-	return sysfs_emit(buf, "%u: %s\n", type, ibsysfs_name(names, type, "<unknown>"));
+	return sysfs_emit(buf, "%u: %s\n", type,
+			  ibsysfs_name(names, ARRAY_SIZE(names), type, "<unknown>"));
 }
 
 static ssize_t fw_ver_show(struct device *dev, struct device_attribute *file, char *buf)

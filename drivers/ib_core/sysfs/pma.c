@@ -101,40 +101,40 @@ static ssize_t pma_show(struct ib_device *device, u32 port, struct ib_port_attri
 	return sysfs_emit(buf, "%llu\n", value);
 }
 
-#define FIELD(type, member) \
-	{ BITS_PER_BYTE * offsetof(type, member), BITS_PER_BYTE * sizeof_field(type, member) }
-#define BASIC(member) .basic = FIELD(struct ib_pma_portcounters, member)
-#define WIDE(member) .wide = FIELD(struct ib_pma_portcounters_ext, member)
+#define BASIC_AT(member) (8 * offsetof(struct ib_pma_portcounters, member))
+#define BASIC(member, bits) .basic = { BASIC_AT(member), bits }
+#define WIDE(member) .wide = { 8 * offsetof(struct ib_pma_portcounters_ext, member), 64 }
 /* The first or second half of the byte that two error counters share. */
-#define NIBBLE(half) \
-	.basic = { 8 * offsetof(struct ib_pma_portcounters, link_overrun_errors) + 4 * (half), 4 }
-#define COUNTER(name, ...) \
-	(&(&(struct pma_file){ .attr = __ATTR(name, 0444, pma_show, NULL), __VA_ARGS__ })->attr.attr)
+#define NIBBLE(half) .basic = { BASIC_AT(link_overrun_errors) + 4 * (half), 4 }
+#define COUNTER(name, ...)						\
+	(&(&(struct pma_file){						\
+		.attr = __ATTR(name, 0444, pma_show, NULL), __VA_ARGS__	\
+	})->attr.attr)
 
 static struct attribute *pma_files[] = {
-	COUNTER(symbol_error, BASIC(symbol_error_counter)),
-	COUNTER(link_error_recovery, BASIC(link_error_recovery_counter)),
-	COUNTER(link_downed, BASIC(link_downed_counter)),
+	COUNTER(symbol_error, BASIC(symbol_error_counter, 16)),
+	COUNTER(link_error_recovery, BASIC(link_error_recovery_counter, 8)),
+	COUNTER(link_downed, BASIC(link_downed_counter, 8)),
 	COUNTER(local_link_integrity_errors, NIBBLE(0)),
 	COUNTER(excessive_buffer_overrun_errors, NIBBLE(1)),
-	COUNTER(VL15_dropped, BASIC(vl15_dropped)),
+	COUNTER(VL15_dropped, BASIC(vl15_dropped, 16)),
 
-	COUNTER(port_rcv_data, BASIC(port_rcv_data), WIDE(port_rcv_data)),
-	COUNTER(port_rcv_packets, BASIC(port_rcv_packets), WIDE(port_rcv_packets)),
+	COUNTER(port_rcv_data, BASIC(port_rcv_data, 32), WIDE(port_rcv_data)),
+	COUNTER(port_rcv_packets, BASIC(port_rcv_packets, 32), WIDE(port_rcv_packets)),
 	COUNTER(unicast_rcv_packets, WIDE(port_unicast_rcv_packets)),
 	COUNTER(multicast_rcv_packets, WIDE(port_multicast_rcv_packets)),
-	COUNTER(port_rcv_errors, BASIC(port_rcv_errors)),
-	COUNTER(port_rcv_constraint_errors, BASIC(port_rcv_constraint_errors)),
-	COUNTER(port_rcv_remote_physical_errors, BASIC(port_rcv_remphys_errors)),
-	COUNTER(port_rcv_switch_relay_errors, BASIC(port_rcv_switch_relay_errors)),
+	COUNTER(port_rcv_errors, BASIC(port_rcv_errors, 16)),
+	COUNTER(port_rcv_constraint_errors, BASIC(port_rcv_constraint_errors, 8)),
+	COUNTER(port_rcv_remote_physical_errors, BASIC(port_rcv_remphys_errors, 16)),
+	COUNTER(port_rcv_switch_relay_errors, BASIC(port_rcv_switch_relay_errors, 16)),
 
-	COUNTER(port_xmit_data, BASIC(port_xmit_data), WIDE(port_xmit_data)),
-	COUNTER(port_xmit_packets, BASIC(port_xmit_packets), WIDE(port_xmit_packets)),
+	COUNTER(port_xmit_data, BASIC(port_xmit_data, 32), WIDE(port_xmit_data)),
+	COUNTER(port_xmit_packets, BASIC(port_xmit_packets, 32), WIDE(port_xmit_packets)),
 	COUNTER(unicast_xmit_packets, WIDE(port_unicast_xmit_packets)),
 	COUNTER(multicast_xmit_packets, WIDE(port_multicast_xmit_packets)),
-	COUNTER(port_xmit_discards, BASIC(port_xmit_discards)),
-	COUNTER(port_xmit_constraint_errors, BASIC(port_xmit_constraint_errors)),
-	COUNTER(port_xmit_wait, BASIC(port_xmit_wait)),
+	COUNTER(port_xmit_discards, BASIC(port_xmit_discards, 16)),
+	COUNTER(port_xmit_constraint_errors, BASIC(port_xmit_constraint_errors, 8)),
+	COUNTER(port_xmit_wait, BASIC(port_xmit_wait, 32)),
 	NULL
 };
 

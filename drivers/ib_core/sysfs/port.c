@@ -55,7 +55,8 @@ static ssize_t state_format(const struct ib_port_attr *now, char *buf)
 		"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"
 	};
 
-	return sysfs_emit(buf, "%d: %s\n", now->state, ibsysfs_name(names, now->state, "UNKNOWN"));
+	return sysfs_emit(buf, "%d: %s\n", now->state,
+			  ibsysfs_name(names, ARRAY_SIZE(names), now->state, "UNKNOWN"));
 }
 
 static ssize_t phys_state_format(const struct ib_port_attr *now, char *buf)
@@ -71,7 +72,7 @@ static ssize_t phys_state_format(const struct ib_port_attr *now, char *buf)
 	};
 
 	return sysfs_emit(buf, "%u: %s\n", now->phys_state,
-			  ibsysfs_name(names, now->phys_state, "<unknown>"));
+			  ibsysfs_name(names, ARRAY_SIZE(names), now->phys_state, "<unknown>"));
 }
 
 /* The first also stands for any speed that is not known. */
@@ -125,9 +126,9 @@ static ssize_t link_layer_show(struct ib_device *device, u32 port, struct ib_por
 		[IB_LINK_LAYER_INFINIBAND] = "InfiniBand",
 		[IB_LINK_LAYER_ETHERNET] = "Ethernet",
 	};
+	enum rdma_link_layer layer = rdma_port_get_link_layer(device, port);
 
-	return sysfs_emit(buf, "%s\n",
-			  ibsysfs_name(names, rdma_port_get_link_layer(device, port), "Unknown"));
+	return sysfs_emit(buf, "%s\n", ibsysfs_name(names, ARRAY_SIZE(names), layer, "Unknown"));
 }
 
 static PORT_FILE(cap_mask);

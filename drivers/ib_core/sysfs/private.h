@@ -45,14 +45,12 @@ struct ib_port {
 
 #define ibsysfs_dir_of(folder, type) container_of(folder, type, dir.kobj)
 
-static inline const char *ibsysfs_pick(const char *const *names, size_t count, unsigned int value,
+/* The name of a value that came from a driver, and so may be anything. */
+static inline const char *ibsysfs_name(const char *const *names, size_t count, unsigned int value,
 				       const char *unknown)
 {
 	return value < count && names[value] ? names[value] : unknown;
 }
-
-/* The name of a value that came from a driver, and so may be anything. */
-#define ibsysfs_name(names, value, unknown) ibsysfs_pick(names, ARRAY_SIZE(names), value, unknown)
 
 /* A mirror shows no counters, and none of the driver's or the clients' port files. */
 static inline bool ibsysfs_is_mirror(const struct ib_core_device *node)
