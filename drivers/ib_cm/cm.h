@@ -121,7 +121,8 @@ struct cm_key {
 	enum cm_name_kind kind;
 };
 
-#define cm_key(what, in, n) (&(struct cm_key){ .kind = CM_NAME_##what, .scope = (in), .number = (n) })
+#define cm_key(what, in, n) \
+	(&(struct cm_key){ .kind = CM_NAME_##what, .scope = (in), .number = (n) })
 
 struct cm_name {
 	struct rb_node node;
@@ -280,9 +281,23 @@ static inline void cm_count(struct cm_port *port, enum cm_counter counter, enum 
 	atomic_long_inc(&port->counters[counter][type]);
 }
 
-#define why_cm_port(port) why_object((port)->dev->ibdev, (port)->number, WHY_IB_CM, 0)
-#define why_conn(conn) \
-	why_object((conn)->id.device, (conn)->route.ah_attr.port_num, WHY_IB_CM, cm_local_id(conn))
+static inline struct why_subject *cm_why_port(struct why_subject *why, const struct cm_port *port)
+{
+	why->device = port->dev->ibdev;
+	why->port = port->number;
+	return why;
+}
+
+static inline struct why_subject *cm_why_conn(struct why_subject *why, const struct cm_conn *conn)
+{
+	why->device = conn->id.device;
+	why->port = conn->route.ah_attr.port_num;
+	why->id = cm_local_id(conn);
+	return why;
+}
+
+#define why_cm_port(port, id_number) cm_why_port(why_object(NULL, 0, WHY_IB_CM, id_number), port)
+#define why_conn(conn) cm_why_conn(why_object(NULL, 0, WHY_IB_CM, 0), conn)
 
 /* clock.c */
 u8 cm_time_sum(u8 a, u8 b);
@@ -306,7 +321,7 @@ struct cm_step cm_conn_step(struct cm_conn *conn, enum cm_event event);
 void cm_conn_close(struct cm_conn *conn, int verdict);
 void cm_conn_dispose(struct cm_conn *conn);
 
-DEFINE_FREE(cm_conn, struct cm_conn *, if (!IS_ERR_OR_NULL(_T)) cm_conn_put(_T))
+DEFINE_FREE(cm_conn, struct cm_conn *, cm_conn_put(_T))
 
 /* index.c */
 void cm_index_init(void);

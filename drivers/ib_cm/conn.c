@@ -13,10 +13,14 @@ static void cm_conn_release(struct kref *ref)
 	kfree_rcu(conn, rcu);
 }
 
-/* The last reference may free the device, so a caller that could hold it must be able to sleep. */
+/*
+ * Ignores NULL and error pointers. The last reference may free the device, so a caller that could
+ * hold it must be able to sleep.
+ */
 void cm_conn_put(struct cm_conn *conn)
 {
-	kref_put(&conn->ref, cm_conn_release);
+	if (!IS_ERR_OR_NULL(conn))
+		kref_put(&conn->ref, cm_conn_release);
 }
 
 /**

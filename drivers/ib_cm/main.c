@@ -112,7 +112,7 @@ static int __init cm_init(void)
 	cm_sysfs_init();
 	cm_rx_cache = kmem_cache_create("ib_cm_rx", sizeof(struct cm_rx), 0, 0, NULL);
 	cm_event_wq = alloc_workqueue("ib_cm", WQ_UNBOUND, 0);
-	/* Each may wait for a neighbour that never answers, and a peer must not command many threads. */
+	/* Each can wait for a silent neighbour, and a peer must not command many threads. */
 	cm_answer_wq = alloc_workqueue("ib_cm_answer", WQ_UNBOUND, 16);
 	if (cm_rx_cache && cm_event_wq && cm_answer_wq)
 		err = ib_register_client(&cm_client);

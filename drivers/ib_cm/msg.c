@@ -11,8 +11,6 @@
 
 #define CM_FIRST_ATTR_ID 0x10
 
-static_assert(sizeof(struct cm_req_msg) == CM_MAD_SIZE);
-
 /**
  * struct cm_field - Where a value lies, on the wire and in struct cm_msg
  * @mask: its bits within the big-endian word; 0 if it is a string of bytes
@@ -31,31 +29,22 @@ struct cm_field {
 	u8 word_size;
 };
 
-#define CM_PLACE(name, shift, offset, bit_mask, bits) {				\
-	.mask = (bit_mask), .word = (offset), .word_size = (bits) / 8,		\
-	.member = offsetof(struct cm_msg, name), .member_shift = (shift),	\
-	.member_size = sizeof_field(struct cm_msg, name) }
+#define CM_MEMBER(name) ((*(struct cm_msg *)0).name)
 
-/* The names in ibta_vol1_c12.h expand to four arguments, hence the second level. */
+#define CM_PLACE(host, shift, wire_struct, offset, bit_mask, size) {		\
+	.member = (size_t)&(host), .member_size = sizeof(host), .member_shift = (shift), \
+	.word = (offset) + BUILD_BUG_ON_ZERO(sizeof(wire_struct) != CM_MAD_SIZE),	\
+	.word_size = (size), .mask = (bit_mask) }
+
+/* Each name in ibta_vol1_c12.h expands to four arguments, hence the second level. */
 #define CM_NUMBER(name, shift, wire_struct, offset, mask, bits) \
-	CM_PLACE(name, shift, offset, mask, bits)
-#define CM_STRING(name, wire_struct, offset, type, bits) CM_PLACE(name, 0, offset, 0, bits)
+	CM_PLACE(CM_MEMBER(name), shift, wire_struct, offset, mask, (bits) / 8)
+#define CM_STRING(host, wire_struct, offset, type, bits) \
+	CM_PLACE(host, 0, wire_struct, offset, 0, \
+		 (bits) / 8 + BUILD_BUG_ON_ZERO(sizeof(type) > sizeof(host)))
 #define NUMBER(name, field) CM_NUMBER(name, 0, field)
 #define PIECE(name, shift, field) CM_NUMBER(name, shift, field)
-#define STRING(name, field) CM_STRING(name, field)
-
-#define PATH(name, prefix)						\
-	NUMBER(name.local_lid, prefix##_LOCAL_PORT_LID),		\
-	NUMBER(name.remote_lid, prefix##_REMOTE_PORT_LID),		\
-	STRING(name.local_gid, prefix##_LOCAL_PORT_GID),		\
-	STRING(name.remote_gid, prefix##_REMOTE_PORT_GID),		\
-	NUMBER(name.flow_label, prefix##_FLOW_LABEL),			\
-	NUMBER(name.rate, prefix##_PACKET_RATE),			\
-	NUMBER(name.traffic_class, prefix##_TRAFFIC_CLASS),		\
-	NUMBER(name.hop_limit, prefix##_HOP_LIMIT),			\
-	NUMBER(name.sl, prefix##_SL),					\
-	NUMBER(name.subnet_local, prefix##_SUBNET_LOCAL),		\
-	NUMBER(name.ack_timeout, prefix##_LOCAL_ACK_TIMEOUT)
+#define STRING(name, field) CM_STRING(CM_MEMBER(name), field)
 
 /* Private data ends every message, and so is the last row of every table. */
 static const struct cm_field cm_req_fields[] = {
@@ -79,8 +68,28 @@ static const struct cm_field cm_req_fields[] = {
 	NUMBER(req.max_cm_retries, CM_REQ_MAX_CM_RETRIES),
 	NUMBER(req.srq, CM_REQ_SRQ),
 	NUMBER(req.extended_transport, CM_REQ_EXTENDED_TRANSPORT_TYPE),
-	PATH(req.primary, CM_REQ_PRIMARY),
-	PATH(req.alternate, CM_REQ_ALTERNATE),
+	NUMBER(req.primary.local_lid, CM_REQ_PRIMARY_LOCAL_PORT_LID),
+	NUMBER(req.primary.remote_lid, CM_REQ_PRIMARY_REMOTE_PORT_LID),
+	STRING(req.primary.local_gid, CM_REQ_PRIMARY_LOCAL_PORT_GID),
+	STRING(req.primary.remote_gid, CM_REQ_PRIMARY_REMOTE_PORT_GID),
+	NUMBER(req.primary.flow_label, CM_REQ_PRIMARY_FLOW_LABEL),
+	NUMBER(req.primary.rate, CM_REQ_PRIMARY_PACKET_RATE),
+	NUMBER(req.primary.traffic_class, CM_REQ_PRIMARY_TRAFFIC_CLASS),
+	NUMBER(req.primary.hop_limit, CM_REQ_PRIMARY_HOP_LIMIT),
+	NUMBER(req.primary.sl, CM_REQ_PRIMARY_SL),
+	NUMBER(req.primary.subnet_local, CM_REQ_PRIMARY_SUBNET_LOCAL),
+	NUMBER(req.primary.ack_timeout, CM_REQ_PRIMARY_LOCAL_ACK_TIMEOUT),
+	NUMBER(req.alternate.local_lid, CM_REQ_ALTERNATE_LOCAL_PORT_LID),
+	NUMBER(req.alternate.remote_lid, CM_REQ_ALTERNATE_REMOTE_PORT_LID),
+	STRING(req.alternate.local_gid, CM_REQ_ALTERNATE_LOCAL_PORT_GID),
+	STRING(req.alternate.remote_gid, CM_REQ_ALTERNATE_REMOTE_PORT_GID),
+	NUMBER(req.alternate.flow_label, CM_REQ_ALTERNATE_FLOW_LABEL),
+	NUMBER(req.alternate.rate, CM_REQ_ALTERNATE_PACKET_RATE),
+	NUMBER(req.alternate.traffic_class, CM_REQ_ALTERNATE_TRAFFIC_CLASS),
+	NUMBER(req.alternate.hop_limit, CM_REQ_ALTERNATE_HOP_LIMIT),
+	NUMBER(req.alternate.sl, CM_REQ_ALTERNATE_SL),
+	NUMBER(req.alternate.subnet_local, CM_REQ_ALTERNATE_SUBNET_LOCAL),
+	NUMBER(req.alternate.ack_timeout, CM_REQ_ALTERNATE_LOCAL_ACK_TIMEOUT),
 	STRING(private_data, CM_REQ_PRIVATE_DATA),
 };
 
@@ -167,7 +176,17 @@ static const struct cm_field cm_lap_fields[] = {
 	NUMBER(remote_id, CM_LAP_REMOTE_COMM_ID),
 	NUMBER(lap.remote_qpn, CM_LAP_REMOTE_QPN_EECN),
 	NUMBER(lap.remote_response_timeout, CM_LAP_REMOTE_CM_RESPONSE_TIMEOUT),
-	PATH(lap.path, CM_LAP_ALTERNATE),
+	NUMBER(lap.path.local_lid, CM_LAP_ALTERNATE_LOCAL_PORT_LID),
+	NUMBER(lap.path.remote_lid, CM_LAP_ALTERNATE_REMOTE_PORT_LID),
+	STRING(lap.path.local_gid, CM_LAP_ALTERNATE_LOCAL_PORT_GID),
+	STRING(lap.path.remote_gid, CM_LAP_ALTERNATE_REMOTE_PORT_GID),
+	NUMBER(lap.path.flow_label, CM_LAP_ALTERNATE_FLOW_LABEL),
+	NUMBER(lap.path.rate, CM_LAP_ALTERNATE_PACKET_RATE),
+	NUMBER(lap.path.traffic_class, CM_LAP_ALTERNATE_TRAFFIC_CLASS),
+	NUMBER(lap.path.hop_limit, CM_LAP_ALTERNATE_HOP_LIMIT),
+	NUMBER(lap.path.sl, CM_LAP_ALTERNATE_SL),
+	NUMBER(lap.path.subnet_local, CM_LAP_ALTERNATE_SUBNET_LOCAL),
+	NUMBER(lap.path.ack_timeout, CM_LAP_ALTERNATE_LOCAL_ACK_TIMEOUT),
 	STRING(private_data, CM_LAP_PRIVATE_DATA),
 };
 
@@ -180,24 +199,22 @@ static const struct cm_field cm_apr_fields[] = {
 	STRING(private_data, CM_APR_PRIVATE_DATA),
 };
 
-#define LAYOUT(type, table) [CM_##type] = { #type, table, ARRAY_SIZE(table) }
-
 static const struct cm_layout {
 	const char *name;
 	const struct cm_field *fields;
 	size_t nr_fields;
 } cm_layouts[CM_NR_MSG_TYPES] = {
-	LAYOUT(REQ, cm_req_fields),
-	LAYOUT(MRA, cm_mra_fields),
-	LAYOUT(REJ, cm_rej_fields),
-	LAYOUT(REP, cm_rep_fields),
-	LAYOUT(RTU, cm_rtu_fields),
-	LAYOUT(DREQ, cm_dreq_fields),
-	LAYOUT(DREP, cm_drep_fields),
-	LAYOUT(SIDR_REQ, cm_sidr_req_fields),
-	LAYOUT(SIDR_REP, cm_sidr_rep_fields),
-	LAYOUT(LAP, cm_lap_fields),
-	LAYOUT(APR, cm_apr_fields),
+	[CM_REQ] = { "REQ", cm_req_fields, ARRAY_SIZE(cm_req_fields) },
+	[CM_MRA] = { "MRA", cm_mra_fields, ARRAY_SIZE(cm_mra_fields) },
+	[CM_REJ] = { "REJ", cm_rej_fields, ARRAY_SIZE(cm_rej_fields) },
+	[CM_REP] = { "REP", cm_rep_fields, ARRAY_SIZE(cm_rep_fields) },
+	[CM_RTU] = { "RTU", cm_rtu_fields, ARRAY_SIZE(cm_rtu_fields) },
+	[CM_DREQ] = { "DREQ", cm_dreq_fields, ARRAY_SIZE(cm_dreq_fields) },
+	[CM_DREP] = { "DREP", cm_drep_fields, ARRAY_SIZE(cm_drep_fields) },
+	[CM_SIDR_REQ] = { "SIDR_REQ", cm_sidr_req_fields, ARRAY_SIZE(cm_sidr_req_fields) },
+	[CM_SIDR_REP] = { "SIDR_REP", cm_sidr_rep_fields, ARRAY_SIZE(cm_sidr_rep_fields) },
+	[CM_LAP] = { "LAP", cm_lap_fields, ARRAY_SIZE(cm_lap_fields) },
+	[CM_APR] = { "APR", cm_apr_fields, ARRAY_SIZE(cm_apr_fields) },
 };
 
 const char *cm_msg_name(enum cm_msg_type type)

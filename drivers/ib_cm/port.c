@@ -11,7 +11,7 @@ static void cm_port_sent(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 
 	/* It is as good as lost on the wire, and is made good in the same way. */
 	if (wc->status != IB_WC_SUCCESS)
-		refuse(why_cm_port(port), 0, "a CM message was not sent: %s",
+		refuse(why_cm_port(port, 0), 0, "a CM message was not sent: %s",
 		       ib_wc_status_msg(wc->status));
 	rdma_destroy_ah(wc->send_buf->ah, 0);
 	ib_free_send_mad(wc->send_buf);
@@ -60,8 +60,7 @@ int cm_port_send(const struct cm_route *route, u32 qpn, const struct cm_msg *msg
 {
 	const char *name = cm_msg_name(msg->type);
 	struct cm_port *port = route->port;
-	struct why_subject *subject = why_object(port->dev->ibdev, port->number, WHY_IB_CM,
-						 msg->local_id);
+	struct why_subject *subject = why_cm_port(port, msg->local_id);
 	struct ib_mad_agent *agent;
 	int err;
 
@@ -70,7 +69,7 @@ int cm_port_send(const struct cm_route *route, u32 qpn, const struct cm_msg *msg
 	if (!agent)
 		return refuse(subject, -EINVAL, "%s not sent: the device has been removed", name);
 	if (!cm_quota_take(&port->dev->unsent))
-		return refuse(subject, -ENOBUFS, "%s not sent: the device has yet to send %d others",
+		return refuse(subject, -ENOBUFS, "%s not sent: %d others wait for the device",
 			      name, port->dev->unsent.limit);
 	err = cm_port_post(agent, route, qpn, msg);
 	if (err) {
@@ -110,8 +109,8 @@ void cm_rx_explain(const struct cm_rx *rx, const char *fmt, ...)
 
 	va_start(args, fmt);
 	words.va = &args;
-	refuse(why_object(rx->port->dev->ibdev, rx->port->number, WHY_IB_CM, rx->msg.remote_id), 0,
-	       "%s from %s %pV", cm_msg_name(rx->msg.type), cm_rx_peer(rx, peer), &words);
+	refuse(why_cm_port(rx->port, rx->msg.remote_id), 0, "%s from %s %pV",
+	       cm_msg_name(rx->msg.type), cm_rx_peer(rx, peer), &words);
 	va_end(args);
 }
 
@@ -125,8 +124,9 @@ static void cm_rx_send_answer(struct work_struct *work)
 
 	err = cm_route_from_rx(&back, rx);
 	if (err) {
-		refuse(why_cm_port(rx->port), err, "%s not sent: there is no way back to %s",
-		       cm_msg_name(type), cm_rx_peer(rx, peer));
+		refuse(why_cm_port(rx->port, rx->msg.local_id), err,
+		       "%s not sent: there is no way back to %s", cm_msg_name(type),
+		       cm_rx_peer(rx, peer));
 	} else {
 		/* Apart from refusals, only what was said before is said this way. */
 		if (!cm_port_send(&back, 1, &rx->msg) && type != CM_REJ && type != CM_SIDR_REP)
@@ -195,7 +195,7 @@ static struct cm_rx *cm_rx_decode(struct cm_port *port, const struct ib_mad_recv
 			  min_t(size_t, arrived, recv->mad_len), &fault))
 		return rx;
 
-	refuse(why_cm_port(port), 0, "CM message from %s dropped: the %s is %u, but must be %s",
+	refuse(why_cm_port(port, 0), 0, "CM message from %s dropped: the %s is %u, but must be %s",
 	       cm_rx_peer(rx, peer), fault.field, fault.value, fault.rule);
 	cm_rx_free(rx);
 	return NULL;
@@ -251,7 +251,7 @@ int cm_port_open(struct cm_port *port)
 	agent = ib_register_mad_agent(ibdev, port->number, IB_QPT_GSI, &wanted, 0, cm_port_sent,
 				      cm_port_received, port, 0);
 	if (IS_ERR(agent))
-		return refuse(why_cm_port(port), PTR_ERR(agent),
+		return refuse(why_cm_port(port, 0), PTR_ERR(agent),
 			      "no CM on this device: it cannot register for its MADs");
 	port->hi_tid = agent->hi_tid;
 	rcu_assign_pointer(port->agent, agent);
@@ -263,7 +263,7 @@ int cm_port_open(struct cm_port *port)
 	if (!err)
 		return 0;
 
-	refuse(why_cm_port(port), err, "no CM on this device: the port's capability cannot be set");
+	refuse(why_cm_port(port, 0), err, "no CM on this device: the port cannot advertise one");
 	ib_port_unregister_client_groups(ibdev, port->number, cm_counter_groups);
 drop_agent:
 	cm_port_drop_agent(port);

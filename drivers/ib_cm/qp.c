@@ -69,7 +69,7 @@ static bool cm_qp_terms_known(const struct cm_conn *conn, enum ib_qp_state targe
 
 static int cm_qp_add_alternate(const struct cm_conn *conn, enum ib_qp_state target, int mask)
 {
-	/* Once a LAP or a migration has happened the QP is in RTS, and needs only to be re-armed. */
+	/* After a LAP or a migration the QP is in RTS, and needs only to be re-armed. */
 	if (target == IB_QPS_RTS && conn->id.lap_state != IB_CM_LAP_UNINIT)
 		return IB_QP_ALT_PATH | IB_QP_PATH_MIG_STATE;
 	if (target == IB_QPS_INIT || !rdma_ah_get_dlid(&conn->alt_route.ah_attr))

@@ -42,8 +42,8 @@ static const char *const cm_reasons[] = {
 
 const char *__attribute_const__ ibcm_reject_msg(int reason)
 {
-	const char *words = (unsigned int)reason < ARRAY_SIZE(cm_reasons) ? cm_reasons[reason] : NULL;
+	bool known = (unsigned int)reason < ARRAY_SIZE(cm_reasons) && cm_reasons[reason];
 
-	return words ?: "unrecognized reason";
+	return known ? cm_reasons[reason] : "unrecognized reason";
 }
 EXPORT_SYMBOL(ibcm_reject_msg);

@@ -316,7 +316,7 @@ static bool cm_lap_prepare(struct cm_conn *conn, const struct cm_rx *rx, struct 
 	struct cm_port *port = rx->port;
 
 	if (port->dev != conn->dev || rdma_protocol_roce(port->dev->ibdev, port->number)) {
-		cm_rx_explain(rx, "dropped: paths migrate only among one device's InfiniBand ports");
+		cm_rx_explain(rx, "dropped: paths migrate only within one InfiniBand device");
 		return false;
 	}
 	if (rx->msg.type == CM_APR)
@@ -365,8 +365,7 @@ int cm_receive(struct cm_conn *conn, struct cm_rx *rx)
 		cm_rx_free(rx);
 	}
 
-	if (out.rival)
-		cm_conn_put(out.rival);
+	cm_conn_put(out.rival);
 	cm_route_release(&out.back);
 	cm_route_release(&out.alt_route);
 	return verdict;

@@ -129,7 +129,7 @@ static void cm_request_admit(struct cm_rx *rx, struct cm_conn *listener)
 
 	rx->child = conn;
 	if (!cm_request_start(conn, rx)) {
-		cm_rx_explain(rx, "dropped: another from the same ID or QP came at the same moment");
+		cm_rx_explain(rx, "dropped: another from the same ID or QP has just come");
 		cm_request_drop(rx);
 	} else if (!cm_inbox_post(listener, rx)) {
 		cm_request_unheard(rx);
@@ -174,7 +174,7 @@ void cm_request_arrive(struct cm_rx *rx)
 	if (!found) {
 		cm_request_unheard(rx);
 	} else if (req && cm_request_qp_type(req) == IB_QPT_MAX) {
-		cm_rx_explain(rx, "rejected, reason 9: transport %u (extended %u) is not RC, UC or XRC",
+		cm_rx_explain(rx, "rejected, reason 9: transport %u.%u is not RC, UC or XRC",
 			      req->transport, req->extended_transport);
 		cm_rx_reject(rx, IB_CM_REJ_INVALID_TRANSPORT_TYPE, NULL);
 	} else {
@@ -381,7 +381,7 @@ void cm_request_offer(struct cm_conn *listener, struct cm_rx *rx)
 
 	err = cm_route_from_rx(&back, rx);
 	if (err) {
-		cm_rx_explain(rx, "dropped: there is no way back to its sender (%pe)", ERR_PTR(err));
+		cm_rx_explain(rx, "dropped: there is no way back to it (%pe)", ERR_PTR(err));
 		cm_request_drop(rx);
 		return;
 	}

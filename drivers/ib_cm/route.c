@@ -30,7 +30,7 @@ static struct cm_port *cm_port_of_path(struct cm_conn *conn, struct sa_path_rec 
 	}
 	if (!rcu_access_pointer(port->agent))
 		return refuse_ptr(why_conn(conn), -EINVAL,
-				  "port %u has no InfiniBand CM, or has been removed", port->number);
+				  "port %u has no InfiniBand CM, or is gone", port->number);
 	return port;
 }
 
@@ -56,7 +56,8 @@ int cm_route_from_path(struct cm_route *route, struct cm_conn *conn, struct sa_p
 		return PTR_ERR(made.port);
 	err = ib_find_cached_pkey(ibdev, made.port->number, pkey, &made.pkey_index);
 	if (err)
-		return refuse(why_conn(conn), err, "the path's P_Key %#06x is not in port %u's table",
+		return refuse(why_conn(conn), err,
+			      "the path's P_Key %#06x is not in port %u's table",
 			      pkey, made.port->number);
 	err = ib_init_ah_attr_from_path(ibdev, made.port->number, path, &made.ah_attr, sgid_attr);
 	if (err)

@@ -4,7 +4,7 @@
 
 struct cm_rule {
 	bool legal;
-	bool ask_lap;		/* the cell holds only if cm_lap_rules agrees, and gains its effects */
+	bool ask_lap;		/* holds only if cm_lap_rules agrees, and gains its effects */
 	u16 effects;
 	u8 next;
 	u8 reply;
@@ -298,16 +298,25 @@ bool cm_state_half_open(enum ib_cm_state state)
 			     BIT(IB_CM_MRA_REP_RCVD) | BIT(IB_CM_SIDR_REQ_RCVD));
 }
 
-#define STATE(name) [IB_CM_##name] = #name
-#define EVENT(name) [CM_##name] = #name
-
 const char *cm_state_name(enum ib_cm_state state)
 {
 	static const char *const names[CM_NR_STATES] = {
-		STATE(IDLE), STATE(LISTEN), STATE(ESTABLISHED), STATE(TIMEWAIT),
-		STATE(REQ_SENT), STATE(MRA_REQ_RCVD), STATE(REP_RCVD), STATE(MRA_REP_SENT),
-		STATE(REQ_RCVD), STATE(MRA_REQ_SENT), STATE(REP_SENT), STATE(MRA_REP_RCVD),
-		STATE(DREQ_SENT), STATE(DREQ_RCVD), STATE(SIDR_REQ_SENT), STATE(SIDR_REQ_RCVD),
+		[IB_CM_IDLE] = "IDLE",
+		[IB_CM_LISTEN] = "LISTEN",
+		[IB_CM_ESTABLISHED] = "ESTABLISHED",
+		[IB_CM_TIMEWAIT] = "TIMEWAIT",
+		[IB_CM_REQ_SENT] = "REQ_SENT",
+		[IB_CM_MRA_REQ_RCVD] = "MRA_REQ_RCVD",
+		[IB_CM_REP_RCVD] = "REP_RCVD",
+		[IB_CM_MRA_REP_SENT] = "MRA_REP_SENT",
+		[IB_CM_REQ_RCVD] = "REQ_RCVD",
+		[IB_CM_MRA_REQ_SENT] = "MRA_REQ_SENT",
+		[IB_CM_REP_SENT] = "REP_SENT",
+		[IB_CM_MRA_REP_RCVD] = "MRA_REP_RCVD",
+		[IB_CM_DREQ_SENT] = "DREQ_SENT",
+		[IB_CM_DREQ_RCVD] = "DREQ_RCVD",
+		[IB_CM_SIDR_REQ_SENT] = "SIDR_REQ_SENT",
+		[IB_CM_SIDR_REQ_RCVD] = "SIDR_REQ_RCVD",
 	};
 
 	return names[state];
@@ -316,8 +325,12 @@ const char *cm_state_name(enum ib_cm_state state)
 const char *cm_lap_state_name(enum ib_cm_lap_state lap_state)
 {
 	static const char *const names[CM_NR_LAP_STATES] = {
-		STATE(LAP_UNINIT), STATE(LAP_IDLE), STATE(LAP_SENT), STATE(MRA_LAP_RCVD),
-		STATE(LAP_RCVD), STATE(MRA_LAP_SENT),
+		[IB_CM_LAP_UNINIT] = "LAP_UNINIT",
+		[IB_CM_LAP_IDLE] = "LAP_IDLE",
+		[IB_CM_LAP_SENT] = "LAP_SENT",
+		[IB_CM_MRA_LAP_RCVD] = "MRA_LAP_RCVD",
+		[IB_CM_LAP_RCVD] = "LAP_RCVD",
+		[IB_CM_MRA_LAP_SENT] = "MRA_LAP_SENT",
 	};
 
 	return names[lap_state];
@@ -326,13 +339,36 @@ const char *cm_lap_state_name(enum ib_cm_lap_state lap_state)
 const char *cm_event_name(enum cm_event event)
 {
 	static const char *const names[CM_NR_EVENTS] = {
-		EVENT(LISTEN), EVENT(TX_REQ), EVENT(TX_MRA), EVENT(TX_REJ), EVENT(TX_REP),
-		EVENT(TX_RTU), EVENT(TX_DREQ), EVENT(TX_DREP), EVENT(TX_SIDR_REQ),
-		EVENT(TX_SIDR_REP), EVENT(DATA_ARRIVED), EVENT(MIGRATED), EVENT(DESTROY),
-		EVENT(ABANDON), EVENT(TIMEOUT), EVENT(RX_REQ), EVENT(RX_REQ_AGAIN),
-		EVENT(RX_MRA_REQ), EVENT(RX_MRA_REP), EVENT(RX_MRA_LAP), EVENT(RX_REJ),
-		EVENT(RX_REJ_STALE), EVENT(RX_REP), EVENT(RX_RTU), EVENT(RX_DREQ), EVENT(RX_DREP),
-		EVENT(RX_SIDR_REQ), EVENT(RX_SIDR_REP), EVENT(RX_LAP), EVENT(RX_APR),
+		[CM_LISTEN] = "LISTEN",
+		[CM_TX_REQ] = "TX_REQ",
+		[CM_TX_MRA] = "TX_MRA",
+		[CM_TX_REJ] = "TX_REJ",
+		[CM_TX_REP] = "TX_REP",
+		[CM_TX_RTU] = "TX_RTU",
+		[CM_TX_DREQ] = "TX_DREQ",
+		[CM_TX_DREP] = "TX_DREP",
+		[CM_TX_SIDR_REQ] = "TX_SIDR_REQ",
+		[CM_TX_SIDR_REP] = "TX_SIDR_REP",
+		[CM_DATA_ARRIVED] = "DATA_ARRIVED",
+		[CM_MIGRATED] = "MIGRATED",
+		[CM_DESTROY] = "DESTROY",
+		[CM_ABANDON] = "ABANDON",
+		[CM_TIMEOUT] = "TIMEOUT",
+		[CM_RX_REQ] = "RX_REQ",
+		[CM_RX_REQ_AGAIN] = "RX_REQ_AGAIN",
+		[CM_RX_MRA_REQ] = "RX_MRA_REQ",
+		[CM_RX_MRA_REP] = "RX_MRA_REP",
+		[CM_RX_MRA_LAP] = "RX_MRA_LAP",
+		[CM_RX_REJ] = "RX_REJ",
+		[CM_RX_REJ_STALE] = "RX_REJ_STALE",
+		[CM_RX_REP] = "RX_REP",
+		[CM_RX_RTU] = "RX_RTU",
+		[CM_RX_DREQ] = "RX_DREQ",
+		[CM_RX_DREP] = "RX_DREP",
+		[CM_RX_SIDR_REQ] = "RX_SIDR_REQ",
+		[CM_RX_SIDR_REP] = "RX_SIDR_REP",
+		[CM_RX_LAP] = "RX_LAP",
+		[CM_RX_APR] = "RX_APR",
 	};
 
 	return names[event];

@@ -114,6 +114,12 @@ static bool cm_worker_enter(struct cm_conn *conn)
 	return true;
 }
 
+static bool cm_worker_has_more(const struct cm_conn *conn)
+{
+	return !conn->dead &&
+	       (conn->tell_established || !list_empty(&conn->inbox) || cm_clock_due(conn));
+}
+
 /**
  * cm_worker_leave() - Let go of a busy ID
  * @conn: the ID; unless @verdict destroys it, the caller holds a reference of its own
@@ -132,8 +138,7 @@ void cm_worker_leave(struct cm_conn *conn, int verdict)
 		conn->busy = false;
 		if (conn->left)
 			complete(conn->left);
-		else if (!conn->dead &&
-			 (conn->tell_established || !list_empty(&conn->inbox) || cm_clock_due(conn)))
+		else if (cm_worker_has_more(conn))
 			cm_worker_wake(conn);
 	}
 	if (destroy)
