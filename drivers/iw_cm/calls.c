@@ -32,7 +32,7 @@ int iw_cm_listen(struct iw_cm_id *cm_id, int backlog)
 	int err;
 
 	if (backlog < 0)
-		return refuse(why_iwcm(cm), -EINVAL, "listen: the backlog, %d, is negative", backlog);
+		return refuse(why_iwcm(cm), -EINVAL, "listen: backlog %d is negative", backlog);
 	backlog = backlog ?: READ_ONCE(iwcm_default_backlog);
 
 	scoped_guard(spinlock_irq, &cm->lock) {
@@ -199,7 +199,8 @@ int iw_cm_init_qp_attr(struct iw_cm_id *cm_id, struct ib_qp_attr *qp_attr, int *
 
 	if (state != IB_QPS_INIT && state != IB_QPS_RTR && state != IB_QPS_RTS)
 		return refuse(why_iwcm(cm), -EINVAL,
-			      "QP attributes are given for INIT, RTR and RTS, not for state %d", state);
+			      "QP attributes are given for INIT, RTR and RTS, not for state %d",
+			      state);
 
 	scoped_guard(spinlock_irqsave, &cm->lock)
 		err = iwcm_step(cm, IWCM_QP_ATTR);

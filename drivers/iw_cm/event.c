@@ -55,7 +55,8 @@ static int iwcm_queue_request(struct iwcm_id *listener, const struct iw_cm_event
 	cm = iwcm_alloc(listener->id.device, GFP_ATOMIC | __GFP_NOWARN);
 	if (!cm)
 		return refuse(why_iwcm(listener), -ENOMEM,
-			      "request from %pISc refused: no memory for its ID", &event->remote_addr);
+			      "request from %pISc refused: no memory for its ID",
+			      &event->remote_addr);
 
 	cm->id.provider_data = event->provider_data;
 	cm->id.m_remote_addr = event->remote_addr;

@@ -166,7 +166,8 @@ void iwcm_release(struct iwcm_id *cm)
 	}
 
 	list_for_each_entry_safe(request, next, &unseen, request_node) {
-		refuse(why_iwcm(cm), 0, "request from %pISpc rejected: the listener on %pISpc closed",
+		refuse(why_iwcm(cm), 0,
+		       "request from %pISpc rejected: the listener on %pISpc closed",
 		       &request->outcome.remote_addr, &cm->id.local_addr);
 		iw_destroy_cm_id(&request->id);
 	}
@@ -203,6 +204,7 @@ void iw_destroy_cm_id(struct iw_cm_id *cm_id)
 	}
 
 	scoped_guard(spinlock_irq, &cm->lock)
-		wait_event_lock_irq(cm->changed, !cm->deliverer || cm->deliverer == current, cm->lock);
+		wait_event_lock_irq(cm->changed, !cm->deliverer || cm->deliverer == current,
+				    cm->lock);
 }
 EXPORT_SYMBOL(iw_destroy_cm_id);

@@ -64,7 +64,14 @@ static inline struct iwcm_id *to_iwcm(struct iw_cm_id *id)
 	return container_of(id, struct iwcm_id, id);
 }
 
-#define why_iwcm(cm) why_object((cm)->id.device, 0, WHY_IW_CM, (cm)->number)
+static inline struct why_subject *why_iwcm_fill(struct why_subject *why, const struct iwcm_id *cm)
+{
+	why->device = cm->id.device;
+	why->id = cm->number;
+	return why;
+}
+
+#define why_iwcm(cm) why_iwcm_fill(why_object(NULL, 0, WHY_IW_CM, 0), cm)
 
 extern struct workqueue_struct *iwcm_wq;
 extern int iwcm_default_backlog;

@@ -6,29 +6,40 @@
 #include <linux/bits.h>
 #include <linux/types.h>
 
-#define IWCM_STATES(X)								\
-	X(IDLE)		/* new, or its listen or connect failed at once */	\
-	X(LISTENING)								\
-	X(CONNECTING)	/* the driver owes a CONNECT_REPLY */			\
-	X(REQUESTED)	/* made for a peer's request, which awaits an answer */	\
-	X(ACCEPTING)	/* the driver owes an ESTABLISHED */			\
-	X(ESTABLISHED)								\
-	X(CLOSING)	/* one side has disconnected; the driver owes a CLOSE */\
-	X(CLOSED)	/* its one connection is over, or never came about */	\
-	X(DESTROYED)	/* its owner is done; the driver may still hold it */
+enum iwcm_state {
+	IWCM_IDLE,		/* new, or its listen or connect failed at once */
+	IWCM_LISTENING,
+	IWCM_CONNECTING,	/* the driver owes a CONNECT_REPLY */
+	IWCM_REQUESTED,		/* made for a peer's request, which awaits an answer */
+	IWCM_ACCEPTING,		/* the driver owes an ESTABLISHED */
+	IWCM_ESTABLISHED,
+	IWCM_CLOSING,		/* one side has disconnected; the driver owes a CLOSE */
+	IWCM_CLOSED,		/* its one connection is over, or never came about */
+	IWCM_DESTROYED,		/* its owner is done; the driver may still hold it */
+	IWCM_NR_STATES
+};
 
-#define IWCM_INPUTS(X)								\
-	/* What the owner calls. */						\
-	X(LISTEN) X(CONNECT) X(ACCEPT) X(REJECT) X(DISCONNECT) X(DESTROY) X(QP_ATTR) \
-	/* What this module does: makes a request's ID, or backs out of a call. */ \
-	X(OFFER) X(CALL_FAILED)							\
-	/* What the driver reports. A CONNECT_REPLY is one of two, by its status. */ \
-	X(RX_REQUEST) X(RX_ACCEPTED) X(RX_REFUSED) X(RX_ESTABLISHED) X(RX_DISCONNECT) X(RX_CLOSE)
-
-#define IWCM_ENUMERATOR(name) IWCM_##name,
-
-enum iwcm_state { IWCM_STATES(IWCM_ENUMERATOR) IWCM_NR_STATES };
-enum iwcm_input { IWCM_INPUTS(IWCM_ENUMERATOR) IWCM_NR_INPUTS };
+enum iwcm_input {
+	/* What the owner calls. */
+	IWCM_LISTEN,
+	IWCM_CONNECT,
+	IWCM_ACCEPT,
+	IWCM_REJECT,
+	IWCM_DISCONNECT,
+	IWCM_DESTROY,
+	IWCM_QP_ATTR,
+	/* What this module does: makes a request's ID, or backs out of a call. */
+	IWCM_OFFER,
+	IWCM_CALL_FAILED,
+	/* What the driver reports. A CONNECT_REPLY is ACCEPTED or REFUSED, by its status. */
+	IWCM_RX_REQUEST,
+	IWCM_RX_ACCEPTED,
+	IWCM_RX_REFUSED,
+	IWCM_RX_ESTABLISHED,
+	IWCM_RX_DISCONNECT,
+	IWCM_RX_CLOSE,
+	IWCM_NR_INPUTS
+};
 
 enum iwcm_effect {
 	IWCM_FX_WAIT		= BIT(0),	/* sleep until the state changes, and try again */
@@ -40,7 +51,7 @@ enum iwcm_effect {
 	IWCM_FX_ABORT_QP	= BIT(6),	/* reset the connection */
 	IWCM_FX_UNLISTEN	= BIT(7),	/* have the driver stop listening */
 	IWCM_FX_REJECT		= BIT(8),	/* have the driver reject the request */
-	IWCM_FX_RELEASE		= BIT(9),	/* give up the QP, the port and all that is queued */
+	IWCM_FX_RELEASE		= BIT(9),	/* give up the QP, the port and the queue */
 };
 
 /**

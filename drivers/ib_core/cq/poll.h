@@ -12,7 +12,14 @@
 
 #include "cq/cq.h"
 
-#define why_cq(cq) why_object((cq)->device, 0, WHY_CQ, (cq)->res.id)
+static inline struct why_subject *why_cq_fill(struct why_subject *subject, const struct ib_cq *cq)
+{
+	subject->device = cq->device;
+	subject->id = cq->res.id;
+	return subject;
+}
+
+#define why_cq(cq) why_cq_fill(why_object(NULL, 0, WHY_CQ, 0), cq)
 
 /* How many completion vectors are worth using: more than one per CPU gains nothing. */
 static inline unsigned int cq_vector_count(const struct ib_device *device)

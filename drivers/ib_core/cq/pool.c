@@ -52,7 +52,7 @@ static struct ib_cq *cq_pool_borrow(struct ib_device *device, enum ib_poll_conte
 static struct ib_cq *cq_pool_grow(struct ib_device *device, enum ib_poll_context context,
 				  unsigned int vector, unsigned int entries)
 {
-	unsigned int size = min_t(unsigned int, max(entries, CQ_POOL_ENTRIES), device->attrs.max_cqe);
+	u32 size = min_t(u32, max(entries, CQ_POOL_ENTRIES), device->attrs.max_cqe);
 	struct ib_cq *cq = ib_alloc_cq(device, NULL, size, vector, context);
 
 	if (IS_ERR(cq))
@@ -113,7 +113,8 @@ void ib_cq_pool_put(struct ib_cq *cq, unsigned int nr_cqe)
 	if (nr_cqe <= cq->cqe_used)
 		cq->cqe_used -= nr_cqe;
 	else
-		refuse(why_cq(cq), -EINVAL, "shared CQ: %u entries given back, but only %u are lent",
-		       nr_cqe, cq->cqe_used);
+		refuse(why_cq(cq), -EINVAL,
+		       "shared CQ: %u entries given back, but only %u are lent", nr_cqe,
+		       cq->cqe_used);
 }
 EXPORT_SYMBOL(ib_cq_pool_put);

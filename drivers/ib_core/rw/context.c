@@ -91,7 +91,7 @@ static __always_inline int rw_build_sge_list(struct rdma_rw_ctx *ctx, struct rw_
 
 	/* One block holds the requests and then their SGEs. Every byte of it is written below. */
 	count = DIV_ROUND_UP(at->entries, per_wr);
-	wr = kmalloc(size_add(array_size(count, sizeof(*wr)), array_size(at->entries, sizeof(*sge))),
+	wr = kmalloc(size_add(size_mul(count, sizeof(*wr)), size_mul(at->entries, sizeof(*sge))),
 		     GFP_KERNEL);
 	if (!wr)
 		return -ENOMEM;
@@ -138,8 +138,9 @@ static int rw_reg_link(struct rdma_rw_reg_ctx *reg, const struct rw_cursor *at,
 	reg->reg_wr.wr.next = &reg->wr.wr;
 	reg->reg_wr.wr.opcode = opcode;
 	reg->reg_wr.mr = mr;
-	reg->reg_wr.access = IB_ACCESS_LOCAL_WRITE |
-			     (rdma_protocol_iwarp(mr->device, at->port) ? IB_ACCESS_REMOTE_WRITE : 0);
+	reg->reg_wr.access = IB_ACCESS_LOCAL_WRITE;
+	if (rdma_protocol_iwarp(mr->device, at->port))
+		reg->reg_wr.access |= IB_ACCESS_REMOTE_WRITE;
 	if (!mr->need_inval)
 		return 2;
 
@@ -278,8 +279,8 @@ static __always_inline int rw_dma_map(struct ib_qp *qp, struct scatterlist *sg, 
 	int err = entries ? ib_dma_map_sgtable_attrs(qp->device, &table, dir, 0) : -EIO;
 
 	if (unlikely(err))
-		return refuse(why_rw(qp), err, "rdma_rw: a list of %u entries cannot be mapped for DMA",
-			      entries);
+		return refuse(why_rw(qp), err,
+			      "rdma_rw: a list of %u entries cannot be mapped for DMA", entries);
 	return table.nents;
 }
 
@@ -316,8 +317,9 @@ int rdma_rw_ctx_init(struct rdma_rw_ctx *ctx, struct ib_qp *qp, u32 port_num,
 	if (likely(rw_cursor_seek(&at, sg_offset)))
 		ret = rw_build(ctx, &at);
 	else
-		ret = refuse(why_rw(qp), -EIO, "rdma_rw: offset %u is not within the list's %u bytes",
-			     sg_offset, sg_offset - at.offset);
+		ret = refuse(why_rw(qp), -EIO,
+			     "rdma_rw: offset %u is not within the list's %u bytes", sg_offset,
+			     sg_offset - at.offset);
 	if (unlikely(ret < 0))
 		ib_dma_unmap_sg(qp->device, sg, sg_cnt, dir);
 	return ret;

@@ -24,13 +24,22 @@ enum rw_form {
 
 extern bool rw_force_mr;
 
-#define why_rw(qp) why_object((qp)->device, (qp)->port, WHY_QP, (qp)->qp_num)
+static inline struct why_subject *why_rw_fill(struct why_subject *subject, const struct ib_qp *qp)
+{
+	subject->device = qp->device;
+	subject->port = qp->port;
+	subject->id = qp->qp_num;
+	return subject;
+}
+
+#define why_rw(qp) why_rw_fill(why_object(NULL, 0, WHY_QP, 0), qp)
 
 /* iWARP names the sink of a READ to the peer, so it needs a key that allows remote writes. */
 static inline bool rw_must_register(const struct ib_device *device, u32 port,
 				    enum dma_data_direction dir)
 {
-	return unlikely(rw_force_mr) || (dir == DMA_FROM_DEVICE && rdma_protocol_iwarp(device, port));
+	return unlikely(rw_force_mr) ||
+	       (dir == DMA_FROM_DEVICE && rdma_protocol_iwarp(device, port));
 }
 
 /* Beyond max_sgl_rd entries, a device that states it reads faster into an MR. */

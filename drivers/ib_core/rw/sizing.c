@@ -58,9 +58,10 @@ EXPORT_SYMBOL(rdma_rw_max_send_wr);
 void rdma_rw_init_qp(struct ib_device *dev, struct ib_qp_init_attr *attr)
 {
 	struct ib_qp_cap *cap = &attr->cap;
-	u64 extra = rdma_rw_max_send_wr(dev, attr->port_num, cap->max_rdma_ctxs, attr->create_flags);
+	u64 total = cap->max_send_wr;
 
-	cap->max_send_wr = min_t(u64, cap->max_send_wr + extra, dev->attrs.max_qp_wr);
+	total += rdma_rw_max_send_wr(dev, attr->port_num, cap->max_rdma_ctxs, attr->create_flags);
+	cap->max_send_wr = min_t(u64, total, dev->attrs.max_qp_wr);
 }
 
 int rdma_rw_init_mrs(struct ib_qp *qp, struct ib_qp_init_attr *attr)

@@ -85,10 +85,11 @@ int rdma_user_mmap_entry_insert_range(struct ib_ucontext *ucontext,
 				      u32 min_pgoff, u32 max_pgoff)
 {
 	size_t count = (length >> PAGE_SHIFT) + !PAGE_ALIGNED(length);
-	int err;
+	int err = -EBUSY;
 
 	if (!entry)
-		return refuse(why_context(ucontext), -EINVAL, "mmap offset: the driver gave no entry");
+		return refuse(why_context(ucontext), -EINVAL,
+			      "mmap offset: the driver gave no entry");
 
 	entry->ucontext = ucontext;
 	entry->npages = count;
@@ -97,7 +98,8 @@ int rdma_user_mmap_entry_insert_range(struct ib_ucontext *ucontext,
 	if (!count)
 		return 0;
 
-	err = count == (u32)count ? mmap_entry_publish(entry, XA_LIMIT(min_pgoff, max_pgoff)) : -EBUSY;
+	if (count == (u32)count)
+		err = mmap_entry_publish(entry, XA_LIMIT(min_pgoff, max_pgoff));
 	if (err == -EBUSY)
 		return refuse(why_context(ucontext), -ENOMEM,
 			      "mmap offset: no run of %zu free pages starts between %#x and %#x",

@@ -155,7 +155,7 @@ struct portmap_daemon portmap_daemon_find(const struct ib_device *device)
 	scoped_guard(spinlock, portmap_lock) {
 		if (portmap_state.registered)
 			return portmap_state.daemon;
-		if (get_jiffies_64() < portmap_state.hold_off_until)
+		if (time_is_after_jiffies64(portmap_state.hold_off_until))
 			return none;
 	}
 	if (!rdma_nl_chk_listeners(RDMA_NL_GROUP_IWPM))
@@ -324,12 +324,17 @@ static int portmap_receive(struct sk_buff *reply, struct netlink_callback *cb)
 }
 
 /* The daemon decides where connections go, so not just anyone may play it. */
-#define FROM_DAEMON(op) [RDMA_NL_IWPM_##op] = { .dump = portmap_receive, .flags = RDMA_NL_ADMIN_PERM }
+#define FROM_DAEMON { .dump = portmap_receive, .flags = RDMA_NL_ADMIN_PERM }
 
 static const struct rdma_nl_cbs portmap_handlers[RDMA_NL_IWPM_NUM_OPS] = {
-	FROM_DAEMON(HELLO), FROM_DAEMON(MAPINFO), FROM_DAEMON(MAPINFO_NUM), FROM_DAEMON(REG_PID),
-	FROM_DAEMON(ADD_MAPPING), FROM_DAEMON(QUERY_MAPPING), FROM_DAEMON(HANDLE_ERR),
-	FROM_DAEMON(REMOTE_INFO),
+	[RDMA_NL_IWPM_HELLO]		= FROM_DAEMON,
+	[RDMA_NL_IWPM_MAPINFO]		= FROM_DAEMON,
+	[RDMA_NL_IWPM_MAPINFO_NUM]	= FROM_DAEMON,
+	[RDMA_NL_IWPM_REG_PID]		= FROM_DAEMON,
+	[RDMA_NL_IWPM_ADD_MAPPING]	= FROM_DAEMON,
+	[RDMA_NL_IWPM_QUERY_MAPPING]	= FROM_DAEMON,
+	[RDMA_NL_IWPM_HANDLE_ERR]	= FROM_DAEMON,
+	[RDMA_NL_IWPM_REMOTE_INFO]	= FROM_DAEMON,
 };
 
 /* Otherwise requests would wait for a dead daemon, or go to the next socket with its number. */

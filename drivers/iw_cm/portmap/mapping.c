@@ -29,7 +29,8 @@ static void portmap_fill_wildcard(struct sockaddr_storage *addr, const union por
 	if (wild->family != addr->ss_family || wild->family != host->ss_family)
 		return;
 	if (wild->family == AF_INET && !wild->v4.sin_addr.s_addr)
-		((struct sockaddr_in *)addr)->sin_addr = ((const struct sockaddr_in *)host)->sin_addr;
+		((struct sockaddr_in *)addr)->sin_addr =
+			((const struct sockaddr_in *)host)->sin_addr;
 	if (wild->family == AF_INET6 && ipv6_addr_any(&wild->v6.sin6_addr))
 		((struct sockaddr_in6 *)addr)->sin6_addr =
 			((const struct sockaddr_in6 *)host)->sin6_addr;
@@ -68,7 +69,7 @@ static int portmap_map(struct iw_cm_id *id, unsigned int op, struct portmap_mapp
 	    (active && !portmap_addr_load(&msg.remote, &id->remote_addr)))
 		return 0;
 
-	/* A driver on the host's own TCP only has its ports advertised, which version 3 cannot do. */
+	/* Ports on the host's own TCP are only advertised, which version 3 cannot do. */
 	if (id->device->iw_driver_flags & IW_F_NO_PORT_MAP)
 		msg.flags = IWPM_FLAGS_NO_PORT_MAP;
 	daemon = portmap_daemon_find(id->device);
@@ -89,7 +90,8 @@ static int portmap_map(struct iw_cm_id *id, unsigned int op, struct portmap_mapp
 		portmap_addr_store(&id->m_local_addr, &msg.mapped_local);
 		if (active) {
 			portmap_addr_store(&id->m_remote_addr, &msg.mapped_remote);
-			portmap_fill_wildcard(&id->m_remote_addr, &msg.mapped_remote, &id->remote_addr);
+			portmap_fill_wildcard(&id->m_remote_addr, &msg.mapped_remote,
+					      &id->remote_addr);
 		}
 	}
 

@@ -20,25 +20,26 @@ struct portmap_attr {
 	u8 since;
 };
 
-#define ATTR(what, member, first) {					\
+#define ATTR(what, member, bytes, first) {				\
 	.name = #member, .kind = PORTMAP_##what, .since = (first),	\
-	.offset = offsetof(struct portmap_msg, member),			\
-	.size = sizeof_field(struct portmap_msg, member),		\
+	.offset = offsetof(struct portmap_msg, member), .size = (bytes),\
 }
-#define NUMBER(member)	ATTR(NUMBER, member, 0)
-#define TEXT(member)	ATTR(TEXT, member, 0)
-#define ADDRESS(member)	ATTR(ADDRESS, member, 0)
-#define MAP_FLAGS	ATTR(NUMBER, flags, 4)
+
+#define U16(member)		ATTR(NUMBER, member, sizeof(u16), 0)
+#define U32(member)		ATTR(NUMBER, member, sizeof(u32), 0)
+#define TEXT(member, bytes)	ATTR(TEXT, member, bytes, 0)
+#define ADDRESS(member)		ATTR(ADDRESS, member, sizeof(union portmap_addr), 0)
+#define MAP_FLAGS		ATTR(NUMBER, flags, sizeof(u32), 4)
 
 #define PORTMAP_ATTRS IWPM_NLA_RQUERY_MAPPING_MAX
 
 #define BOTH_ENDS {							\
-	[IWPM_NLA_RQUERY_MAPPING_SEQ]		= NUMBER(answers),	\
+	[IWPM_NLA_RQUERY_MAPPING_SEQ]		= U32(answers),		\
 	[IWPM_NLA_RQUERY_LOCAL_ADDR]		= ADDRESS(local),	\
 	[IWPM_NLA_RQUERY_REMOTE_ADDR]		= ADDRESS(remote),	\
 	[IWPM_NLA_RQUERY_MAPPED_LOC_ADDR]	= ADDRESS(mapped_local), \
 	[IWPM_NLA_RQUERY_MAPPED_REM_ADDR]	= ADDRESS(mapped_remote), \
-	[IWPM_NLA_RQUERY_MAPPING_ERR]		= NUMBER(error),	\
+	[IWPM_NLA_RQUERY_MAPPING_ERR]		= U16(error),		\
 }
 
 /* Every attribute is required. A type with none does not travel in that direction. */
@@ -50,37 +51,37 @@ static const struct portmap_layout {
 	[RDMA_NL_IWPM_REG_PID] = {
 		.name = "REG_PID",
 		.to_daemon = {
-			[IWPM_NLA_REG_PID_SEQ]			= NUMBER(answers),
-			[IWPM_NLA_REG_IF_NAME]			= TEXT(netdev),
-			[IWPM_NLA_REG_IBDEV_NAME]		= TEXT(device),
-			[IWPM_NLA_REG_ULIB_NAME]		= TEXT(library),
+			[IWPM_NLA_REG_PID_SEQ]			= U32(answers),
+			[IWPM_NLA_REG_IF_NAME]			= TEXT(netdev, IWPM_IFNAME_SIZE),
+			[IWPM_NLA_REG_IBDEV_NAME]		= TEXT(device, IWPM_DEVNAME_SIZE),
+			[IWPM_NLA_REG_ULIB_NAME]		= TEXT(library, IWPM_ULIBNAME_SIZE),
 		},
 		.from_daemon = {
-			[IWPM_NLA_RREG_PID_SEQ]			= NUMBER(answers),
-			[IWPM_NLA_RREG_IBDEV_NAME]		= TEXT(device),
-			[IWPM_NLA_RREG_ULIB_NAME]		= TEXT(library),
-			[IWPM_NLA_RREG_ULIB_VER]		= NUMBER(version),
-			[IWPM_NLA_RREG_PID_ERR]			= NUMBER(error),
+			[IWPM_NLA_RREG_PID_SEQ]			= U32(answers),
+			[IWPM_NLA_RREG_IBDEV_NAME]		= TEXT(device, IWPM_DEVNAME_SIZE),
+			[IWPM_NLA_RREG_ULIB_NAME]		= TEXT(library, IWPM_ULIBNAME_SIZE),
+			[IWPM_NLA_RREG_ULIB_VER]		= U16(version),
+			[IWPM_NLA_RREG_PID_ERR]			= U16(error),
 		},
 	},
 	[RDMA_NL_IWPM_ADD_MAPPING] = {
 		.name = "ADD_MAPPING",
 		.to_daemon = {
-			[IWPM_NLA_MANAGE_MAPPING_SEQ]		= NUMBER(answers),
+			[IWPM_NLA_MANAGE_MAPPING_SEQ]		= U32(answers),
 			[IWPM_NLA_MANAGE_ADDR]			= ADDRESS(local),
 			[IWPM_NLA_MANAGE_FLAGS]			= MAP_FLAGS,
 		},
 		.from_daemon = {
-			[IWPM_NLA_RMANAGE_MAPPING_SEQ]		= NUMBER(answers),
+			[IWPM_NLA_RMANAGE_MAPPING_SEQ]		= U32(answers),
 			[IWPM_NLA_RMANAGE_ADDR]			= ADDRESS(local),
 			[IWPM_NLA_RMANAGE_MAPPED_LOC_ADDR]	= ADDRESS(mapped_local),
-			[IWPM_NLA_RMANAGE_MAPPING_ERR]		= NUMBER(error),
+			[IWPM_NLA_RMANAGE_MAPPING_ERR]		= U16(error),
 		},
 	},
 	[RDMA_NL_IWPM_QUERY_MAPPING] = {
 		.name = "QUERY_MAPPING",
 		.to_daemon = {
-			[IWPM_NLA_QUERY_MAPPING_SEQ]		= NUMBER(answers),
+			[IWPM_NLA_QUERY_MAPPING_SEQ]		= U32(answers),
 			[IWPM_NLA_QUERY_LOCAL_ADDR]		= ADDRESS(local),
 			[IWPM_NLA_QUERY_REMOTE_ADDR]		= ADDRESS(remote),
 			[IWPM_NLA_QUERY_FLAGS]			= MAP_FLAGS,
@@ -90,7 +91,7 @@ static const struct portmap_layout {
 	[RDMA_NL_IWPM_REMOVE_MAPPING] = {
 		.name = "REMOVE_MAPPING",
 		.to_daemon = {
-			[IWPM_NLA_MANAGE_MAPPING_SEQ]		= NUMBER(answers),
+			[IWPM_NLA_MANAGE_MAPPING_SEQ]		= U32(answers),
 			[IWPM_NLA_MANAGE_ADDR]			= ADDRESS(local),
 		},
 	},
@@ -101,8 +102,8 @@ static const struct portmap_layout {
 	[RDMA_NL_IWPM_HANDLE_ERR] = {
 		.name = "HANDLE_ERR",
 		.from_daemon = {
-			[IWPM_NLA_ERR_SEQ]			= NUMBER(answers),
-			[IWPM_NLA_ERR_CODE]			= NUMBER(error),
+			[IWPM_NLA_ERR_SEQ]			= U32(answers),
+			[IWPM_NLA_ERR_CODE]			= U16(error),
 		},
 	},
 	[RDMA_NL_IWPM_MAPINFO] = {
@@ -113,26 +114,26 @@ static const struct portmap_layout {
 			[IWPM_NLA_MAPINFO_FLAGS]		= MAP_FLAGS,
 		},
 		.from_daemon = {
-			[IWPM_NLA_MAPINFO_ULIB_NAME]		= TEXT(library),
-			[IWPM_NLA_MAPINFO_ULIB_VER]		= NUMBER(version),
+			[IWPM_NLA_MAPINFO_ULIB_NAME]		= TEXT(library, IWPM_ULIBNAME_SIZE),
+			[IWPM_NLA_MAPINFO_ULIB_VER]		= U16(version),
 		},
 	},
 	[RDMA_NL_IWPM_MAPINFO_NUM] = {
 		.name = "MAPINFO_NUM",
 		.to_daemon = {
-			[IWPM_NLA_MAPINFO_SEQ]			= NUMBER(answers),
-			[IWPM_NLA_MAPINFO_SEND_NUM]		= NUMBER(sent),
+			[IWPM_NLA_MAPINFO_SEQ]			= U32(answers),
+			[IWPM_NLA_MAPINFO_SEND_NUM]		= U32(sent),
 		},
 		.from_daemon = {
-			[IWPM_NLA_MAPINFO_SEQ]			= NUMBER(answers),
-			[IWPM_NLA_MAPINFO_SEND_NUM]		= NUMBER(sent),
-			[IWPM_NLA_MAPINFO_ACK_NUM]		= NUMBER(taken),
+			[IWPM_NLA_MAPINFO_SEQ]			= U32(answers),
+			[IWPM_NLA_MAPINFO_SEND_NUM]		= U32(sent),
+			[IWPM_NLA_MAPINFO_ACK_NUM]		= U32(taken),
 		},
 	},
 	[RDMA_NL_IWPM_HELLO] = {
 		.name = "HELLO",
-		.to_daemon = { [IWPM_NLA_HELLO_ABI_VERSION]	= NUMBER(version) },
-		.from_daemon = { [IWPM_NLA_HELLO_ABI_VERSION]	= NUMBER(version) },
+		.to_daemon = { [IWPM_NLA_HELLO_ABI_VERSION]	= U16(version) },
+		.from_daemon = { [IWPM_NLA_HELLO_ABI_VERSION]	= U16(version) },
 	},
 };
 
@@ -218,9 +219,18 @@ static const char *portmap_attr_decode(const struct portmap_attr *attr, const st
 	return NULL;
 }
 
-#define portmap_malformed(msg, fmt, ...)						\
-	refuse(why_portmap((msg)->op), -EINVAL, "port mapper's %s ignored: " fmt,	\
-	       portmap_op_name((msg)->op), ##__VA_ARGS__)
+static __printf(2, 3) int portmap_malformed(const struct portmap_msg *msg, const char *fmt, ...)
+{
+	struct va_format fault = { .fmt = fmt };
+	va_list args;
+
+	va_start(args, fmt);
+	fault.va = &args;
+	refuse(why_portmap(msg->op), -EINVAL, "port mapper's %s ignored: %pV",
+	       portmap_op_name(msg->op), &fault);
+	va_end(args);
+	return -EINVAL;
+}
 
 /**
  * portmap_decode() - Check and decode a message from the daemon
@@ -255,8 +265,8 @@ int portmap_decode(const struct nlmsghdr *header, struct portmap_msg *msg)
 		const char *fault = portmap_attr_decode(&attrs[type], found[type], msg);
 
 		if (fault)
-			return portmap_malformed(msg, "attribute %d (%s) %s", type, attrs[type].name,
-						 fault);
+			return portmap_malformed(msg, "attribute %d (%s) %s", type,
+						 attrs[type].name, fault);
 	}
 
 	if (msg->mapped_local.family != msg->local.family ||
@@ -285,6 +295,7 @@ int portmap_encode(struct sk_buff *skb, const struct portmap_msg *msg, u16 versi
 
 	for (int type = 1; type < PORTMAP_ATTRS && attrs[type].kind; type++) {
 		const struct portmap_attr *attr = &attrs[type];
+		const void *member = (const void *)msg + attr->offset;
 		int length = attr->kind == PORTMAP_ADDRESS ? sizeof(struct sockaddr_storage) :
 							     attr->size;
 		struct nlattr *nla;
@@ -296,7 +307,7 @@ int portmap_encode(struct sk_buff *skb, const struct portmap_msg *msg, u16 versi
 			nlmsg_cancel(skb, header);
 			return -EMSGSIZE;
 		}
-		memcpy_and_pad(nla_data(nla), length, (const void *)msg + attr->offset, attr->size, 0);
+		memcpy_and_pad(nla_data(nla), length, member, attr->size, 0);
 	}
 	nlmsg_end(skb, header);
 	return 0;
