@@ -37,7 +37,8 @@ static bool mad_route_has_class(const struct ib_mad_reg_req *route, u8 mgmt_clas
 
 static bool mad_route_has_oui(const struct ib_mad_reg_req *route, const u8 *oui)
 {
-	return !mad_class_has_oui(route->mgmt_class) || !memcmp(route->oui, oui, sizeof(route->oui));
+	return !mad_class_has_oui(route->mgmt_class) ||
+	       !memcmp(route->oui, oui, sizeof(route->oui));
 }
 
 static struct mad_agent *mad_agent_for_request(struct mad_qp *qp, const struct mad_recv *recv)
@@ -102,7 +103,7 @@ static int mad_route_add(struct mad_agent *agent)
 			method = find_first_and_bit(route->method_mask, other->route.method_mask,
 						    IB_MGMT_MAX_METHODS);
 			if (method < IB_MGMT_MAX_METHODS)
-				return refuse(why_mad_qp(qp), -EINVAL,
+				return refuse(&qp->why, -EINVAL,
 					      "method %#x of class %#x version %u belongs to agent %u (%ps)",
 					      method, class, version, other->pub.hi_tid,
 					      other->pub.recv_handler);
@@ -113,7 +114,7 @@ static int mad_route_add(struct mad_agent *agent)
 		if (i == nr_ouis)
 			ouis[nr_ouis++] = oui;
 		if (nr_ouis == MAD_MAX_OUIS)
-			return refuse(why_mad_qp(qp), -ENOMEM,
+			return refuse(&qp->why, -ENOMEM,
 				      "class %#x version %u already serves its limit of %u OUIs",
 				      class, version, MAD_MAX_OUIS);
 	}
@@ -158,6 +159,7 @@ struct mad_agent *mad_agent_add(struct mad_qp *qp, const struct ib_mad_agent *mo
 	agent->pub.port_num = qp->port;
 	agent->pub.qp = qp->qp;
 	agent->qp = qp;
+	agent->why = qp->why;
 	if (route)
 		agent->route = *route;
 	refcount_set(&agent->refs, 1);
@@ -175,6 +177,7 @@ struct mad_agent *mad_agent_add(struct mad_qp *qp, const struct ib_mad_agent *mo
 		ibsec_agent_cleanup(&agent->pub);
 		return ERR_PTR(err);
 	}
+	agent->why.id = agent->pub.hi_tid;
 
 	err = mad_route_add(agent);
 	if (err) {
@@ -188,12 +191,13 @@ static int mad_check_route(const struct why_subject *why, const struct ib_mad_ag
 			   const struct ib_mad_reg_req *route, enum ib_qp_type type)
 {
 	u8 class = route->mgmt_class;
+	bool qp0 = type == IB_QPT_SMI;
 
 	if (!model->recv_handler)
-		return refuse(why, -EINVAL, "an agent for class %#x needs a receive handler", class);
+		return refuse(why, -EINVAL, "class %#x needs a receive handler", class);
 	if (!class || (class > IB_MGMT_CLASS_VENDOR_RANGE2_END && !mad_class_is_smp(class)))
 		return refuse(why, -EINVAL, "management class %#x is reserved", class);
-	if (mad_class_is_smp(class) != (type == IB_QPT_SMI))
+	if (mad_class_is_smp(class) != qp0)
 		return refuse(why, -EINVAL, "class %#x does not travel on QP%d", class, type);
 	if (route->mgmt_class_version > MAD_LAST_CLASS_VERSION)
 		return refuse(why, -EINVAL, "class version %#x is above the highest, %#x",

@@ -2,13 +2,14 @@
 /* What can be read from the headers of a MAD and of the packet that carries it. */
 #include "mad/internal.h"
 
-/* The classes that may use RMPP, and where their data starts (IBA 13.6, and each class's chapter). */
+/* The classes that may use RMPP, and where their data starts (IBA 13.6). */
 static const u8 rmpp_data_offsets[U8_MAX + 1] = {
 	[IB_MGMT_CLASS_SUBN_ADM]	= IB_MGMT_SA_HDR,
 	[IB_MGMT_CLASS_DEVICE_MGMT]	= IB_MGMT_DEVICE_HDR,
 	[IB_MGMT_CLASS_DEVICE_ADM]	= IB_MGMT_DEVICE_HDR,
 	[IB_MGMT_CLASS_BIS]		= IB_MGMT_DEVICE_HDR,
-	[IB_MGMT_CLASS_VENDOR_RANGE2_START ... IB_MGMT_CLASS_VENDOR_RANGE2_END] = IB_MGMT_VENDOR_HDR,
+	[IB_MGMT_CLASS_VENDOR_RANGE2_START ...
+	 IB_MGMT_CLASS_VENDOR_RANGE2_END] = IB_MGMT_VENDOR_HDR,
 };
 
 int ib_is_mad_class_rmpp(u8 mgmt_class)
@@ -41,6 +42,30 @@ bool mad_class_is_smp(u8 mgmt_class)
 bool mad_class_has_oui(u8 mgmt_class)
 {
 	return rmpp_data_offsets[mgmt_class] == IB_MGMT_VENDOR_HDR;
+}
+
+/* Records a refusal whose sentence starts by naming the MAD. */
+void mad_explain(const struct why_subject *why, const struct ib_mad_hdr *hdr, int err,
+		 const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	refuse(why, err, "class %#x method %#x attribute %#x TID %#llx: %pV", hdr->mgmt_class,
+	       hdr->method, be16_to_cpu(hdr->attr_id), be64_to_cpu(hdr->tid),
+	       &(struct va_format){ fmt, &args });
+	va_end(args);
+}
+
+/* Counts a received MAD as dropped, and records why. The caller frees it. */
+void mad_drop(struct mad_qp *qp, const struct mad_recv *recv, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	mad_explain(&qp->why, &recv->mad.mad_hdr, 0, "drop %ld, %pV",
+		    atomic_long_inc_return(&qp->drops), &(struct va_format){ fmt, &args });
+	va_end(args);
 }
 
 int mad_addr_from_ah(struct mad_addr *addr, struct ib_ah *ah)

@@ -30,7 +30,7 @@ struct mad_addr {
 	bool global;
 };
 
-/* Names one direction of a transaction. It is compared as bytes, so only mad_key_init() fills it. */
+/* One direction of a transaction. It is compared as bytes, so only mad_key_init() fills it. */
 struct mad_key {
 	__be64 tid;
 	union ib_gid remote_gid;
@@ -130,6 +130,7 @@ struct mad_health {
  * @port: its port
  * @qp: the QP, which is reset but never replaced: clients keep the pointer
  * @cq: the CQ of both its queues
+ * @why: the subject of its refusals
  * @limits: constant, but for tests
  * @drops: counts the received MADs that were thrown away
  * @lock: protects all that follows
@@ -155,6 +156,7 @@ struct mad_qp {
 	u32 port;
 	struct ib_qp *qp;
 	struct ib_cq *cq;
+	struct why_subject why;
 	struct mad_limits limits;
 	atomic_long_t drops;
 
@@ -181,6 +183,7 @@ struct mad_qp {
  * struct mad_agent - A client's registration
  * @pub: what the client sees
  * @qp: the QP that it uses
+ * @why: the subject of its refusals
  * @refs: held by the registration, each send buffer, each posted send and each delivery
  * @released: completed by the last reference
  * @route: the requests that it takes
@@ -196,6 +199,7 @@ struct mad_qp {
 struct mad_agent {
 	struct ib_mad_agent pub;
 	struct mad_qp *qp;
+	struct why_subject why;
 	refcount_t refs;
 	struct completion released;
 	struct ib_mad_reg_req route;
@@ -291,24 +295,14 @@ static inline struct mad_send *to_mad_send(struct ib_mad_send_buf *buf)
 	return container_of(buf, struct mad_send, pub);
 }
 
-#define why_mad_qp(q) why_object((q)->device, (q)->port, WHY_MAD, 0)
-#define why_agent(a) why_object((a)->pub.device, (a)->pub.port_num, WHY_MAD, (a)->pub.hi_tid)
-
-/* How a MAD is named in a refusal. */
-#define MAD_FMT "class %#x method %#x attribute %#x TID %#llx"
-#define MAD_ARGS(h) (h)->mgmt_class, (h)->method, be16_to_cpu((h)->attr_id), be64_to_cpu((h)->tid)
-
-/* Counts a received MAD as dropped, and records why. The caller frees it. */
-#define mad_drop(q, recv, fmt, ...)							\
-	((void)refuse(why_mad_qp(q), 0, "drop %ld, " MAD_FMT ": " fmt,			\
-		      atomic_long_inc_return(&(q)->drops), MAD_ARGS(&(recv)->mad.mad_hdr),	\
-		      ##__VA_ARGS__))
-
 /* port.c */
 extern struct workqueue_struct *mad_wq;
 struct mad_qp *mad_port_qp(struct ib_device *device, u32 port, enum ib_qp_type type);
 
 /* header.c */
+__printf(4, 5) void mad_explain(const struct why_subject *why, const struct ib_mad_hdr *hdr,
+				int err, const char *fmt, ...);
+__printf(3, 4) void mad_drop(struct mad_qp *qp, const struct mad_recv *recv, const char *fmt, ...);
 bool mad_class_is_smp(u8 mgmt_class);
 bool mad_class_has_oui(u8 mgmt_class);
 int mad_addr_from_ah(struct mad_addr *addr, struct ib_ah *ah);

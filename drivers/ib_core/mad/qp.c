@@ -89,8 +89,8 @@ static void mad_qp_post_send(struct mad_qp *qp, struct mad_slot *slot, struct ma
 	sge = mad_ring_sge(qp, &qp->sq, slot);
 	err = ib_post_send(qp->qp, &wr.wr, NULL);
 	if (err) {
-		refuse(why_agent(send->agent), err, MAD_FMT ": the driver would not post it",
-		       MAD_ARGS(&send->mad.mad_hdr));
+		mad_explain(&send->agent->why, &send->mad.mad_hdr, err,
+			    "the driver would not post it");
 		mad_send_end(send, IB_WC_LOC_QP_OP_ERR, 0);
 		mad_qp_fault(qp);
 		return;
@@ -112,13 +112,13 @@ void mad_qp_transmit(struct mad_qp *qp)
 		if (!slot)
 			break;
 		if (mad_source_is_gone(qp, send->pub.ah)) {
-			refuse(why_agent(send->agent), 0,
-			       MAD_FMT " not sent: its source GID %pI6c has left the port",
-			       MAD_ARGS(&send->mad.mad_hdr), send->pub.ah->sgid_attr->gid.raw);
+			mad_explain(&send->agent->why, &send->mad.mad_hdr, 0,
+				    "not sent: its source GID %pI6c has left the port",
+				    send->pub.ah->sgid_attr->gid.raw);
 			mad_send_end(send, IB_WC_LOC_QP_OP_ERR, 0);
 		} else if (mad_qp_is_muted(qp)) {
-			refuse(why_agent(send->agent), 0, MAD_FMT " not sent: the link is down",
-			       MAD_ARGS(&send->mad.mad_hdr));
+			/* Always the same words, so that a storm takes one entry in the log. */
+			refuse(&qp->why, 0, "a MAD was not sent: the link is down");
 			mad_send_lose(send);
 		} else {
 			mad_qp_post_send(qp, slot, send);
@@ -165,7 +165,7 @@ bool mad_qp_post_receive(struct mad_qp *qp)
 	sge = mad_ring_sge(qp, &qp->rq, slot);
 	err = ib_post_recv(qp->qp, &wr, NULL);
 	if (err) {
-		refuse(why_mad_qp(qp), err, "the driver would not post receive %u of %u on QP%u",
+		refuse(&qp->why, err, "the driver would not post receive %u of %u on QP%u",
 		       qp->rq.posted + 1, qp->rq.size, qp->qp->qp_num);
 		mad_qp_fault(qp);
 		return false;
@@ -189,7 +189,7 @@ static struct mad_agent *mad_qp_received(struct mad_qp *qp, const struct ib_wc *
 
 	if (wc->status != IB_WC_SUCCESS) {
 		if (qp->state == MAD_QP_RUNNING)
-			refuse(why_mad_qp(qp), 0,
+			refuse(&qp->why, 0,
 			       "a receive on QP%u ended with \"%s\" (vendor error %#x); restarting the QP",
 			       qp->qp->qp_num, ib_wc_status_msg(wc->status), wc->vendor_err);
 		mad_qp_fault(qp);
@@ -280,7 +280,7 @@ static void mad_qp_event(struct ib_event *event, void *context)
 {
 	struct mad_qp *qp = context;
 
-	refuse(why_mad_qp(qp), 0, "the device reports \"%s\" on QP%u", ib_event_msg(event->event),
+	refuse(&qp->why, 0, "the device reports \"%s\" on QP%u", ib_event_msg(event->event),
 	       event->element.qp->qp_num);
 }
 
@@ -332,6 +332,7 @@ struct mad_qp *mad_qp_open(struct ib_pd *pd, u32 port, enum ib_qp_type type,
 
 	qp->device = pd->device;
 	qp->port = port;
+	qp->why = *why_object(qp->device, port, WHY_MAD, 0);
 	qp->limits = mad_default_limits;
 	qp->sq.direction = DMA_TO_DEVICE;
 	qp->sq.slot_bytes = sizeof(struct ib_mad);

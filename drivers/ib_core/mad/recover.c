@@ -119,11 +119,12 @@ void mad_qp_send_failed(struct mad_qp *qp, struct mad_send *send, enum ib_wc_sta
 	if (link_down)
 		qp->health.muted_until = jiffies + msecs_to_jiffies(qp->limits.mute_ms);
 	if (suspect) {
-		refuse(why_agent(send->agent), 0,
-		       MAD_FMT " failed with \"%s\" (vendor error %#x)%s; restarting QP%u",
-		       MAD_ARGS(&send->mad.mad_hdr), ib_wc_status_msg(status), vendor_err,
-		       link_down ? " on a link that is down" : "", qp->qp->qp_num);
-		send->strikes = link_down ? MAD_MAX_STRIKES : min(send->strikes + 1, MAD_MAX_STRIKES);
+		mad_explain(&send->agent->why, &send->mad.mad_hdr, 0,
+			    "failed with \"%s\" (vendor error %#x)%s; restarting QP%u",
+			    ib_wc_status_msg(status), vendor_err,
+			    link_down ? " on a link that is down" : "", qp->qp->qp_num);
+		if (link_down || ++send->strikes > MAD_MAX_STRIKES)
+			send->strikes = MAD_MAX_STRIKES;
 	}
 
 	if (send->phase != MAD_SEND_ACTIVE)
@@ -226,10 +227,10 @@ static void mad_qp_reset(struct mad_qp *qp)
 	if (!err)
 		return;
 
-	refuse(why_mad_qp(qp), err, "the driver would not restart QP%u; trying again within %u ms",
+	refuse(&qp->why, err, "the driver would not restart QP%u; trying again within %u ms",
 	       qp->qp->qp_num, MAD_RELAPSE_MS);
 
-	/* It counts as a start that failed at once. Sends must not wait on a device that is dead. */
+	/* It counts as a start that failed at once. Sends must not wait on a dead device. */
 	guard(spinlock_irqsave)(&qp->lock);
 	mad_qp_begin(qp);
 	mad_qp_fault(qp);
@@ -252,7 +253,7 @@ static enum mad_step mad_health_next_step(struct mad_qp *qp)
 	guard(spinlock_irqsave)(&qp->lock);
 	if (qp->state == MAD_QP_RUNNING && qp->sq.posted &&
 	    mad_health_waited(qp, health->progress, qp->limits.stall_ms)) {
-		refuse(why_mad_qp(qp), 0, "none of %u sends on QP%u completed in %u ms; restarting it",
+		refuse(&qp->why, 0, "none of %u sends on QP%u completed in %u ms; restarting it",
 		       qp->sq.posted, qp->qp->qp_num, qp->limits.stall_ms);
 		mad_qp_fault(qp);
 		return mad_health_force(qp);
@@ -278,7 +279,7 @@ static enum mad_step mad_health_next_step(struct mad_qp *qp)
 		       mad_health_force(qp) : MAD_STEP_NONE;
 	if (!mad_health_waited(qp, health->progress, qp->limits.stall_ms))
 		return MAD_STEP_NONE;
-	refuse(why_mad_qp(qp), 0, "QP%u did not flush %u sends and %u receives; resetting it anyway",
+	refuse(&qp->why, 0, "QP%u did not flush %u sends and %u receives; resetting it anyway",
 	       qp->qp->qp_num, qp->sq.posted, qp->rq.posted);
 	return MAD_STEP_RESET;
 }

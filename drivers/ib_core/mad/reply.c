@@ -16,8 +16,8 @@ void mad_reply(struct mad_qp *qp, const struct mad_recv *to, const struct ib_mad
 	if (!qp->replier)
 		return;
 	if (qp->nr_replies >= qp->limits.replies) {
-		refuse(why_mad_qp(qp), 0, MAD_FMT " not answered: %u answers are already waiting",
-		       MAD_ARGS(&to->mad.mad_hdr), qp->nr_replies);
+		mad_explain(&qp->why, &to->mad.mad_hdr, 0,
+			    "not answered: %u answers are already waiting", qp->nr_replies);
 		return;
 	}
 
@@ -51,16 +51,17 @@ static int mad_reply_post(struct ib_mad_agent *replier, const struct mad_recv *r
 	int err;
 
 	buf = ib_create_send_mad(replier, reply->wc.src_qp, reply->wc.pkey_index, false,
-				 IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+				 IB_MGMT_MAD_HDR, IB_MGMT_MAD_DATA, GFP_KERNEL,
+				 IB_MGMT_BASE_VERSION);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
 	memcpy(buf->mad, &reply->mad, sizeof(reply->mad));
 
 	buf->ah = ib_create_ah_from_wc(replier->qp->pd, &reply->wc, &reply->grh, replier->port_num);
 	if (IS_ERR(buf->ah)) {
-		err = refuse(why_agent(to_mad_agent(replier)), PTR_ERR(buf->ah),
-			     MAD_FMT " not sent: there is no way back to the peer",
-			     MAD_ARGS(&reply->mad.mad_hdr));
+		err = PTR_ERR(buf->ah);
+		mad_explain(&to_mad_agent(replier)->why, &reply->mad.mad_hdr, err,
+			    "not sent: there is no way back to the peer");
 		goto free_buf;
 	}
 

@@ -62,7 +62,7 @@ static u32 rmpp_class_header_len(const struct mad_recv *recv)
 	return ib_get_mad_data_offset(recv->mad.mad_hdr.mgmt_class) - IB_MGMT_RMPP_HDR;
 }
 
-/* Sends a control packet back. It repeats the headers of @to, with the method's direction turned. */
+/* Sends a control packet back. It repeats the headers of @to, with the response bit turned. */
 void mad_rmpp_answer(struct mad_qp *qp, const struct mad_recv *to, u8 type, u8 status, u32 segment,
 		     u32 window)
 {
@@ -243,12 +243,12 @@ static struct mad_recv *mad_transfer_add(struct mad_transfer *transfer, struct m
 	agent->nr_segments++;
 
 	while (transfer->in_order < transfer->window) {
-		struct mad_recv **place = &transfer->early[(transfer->in_order + 1) % RMPP_MAX_WINDOW];
+		u32 place = (transfer->in_order + 1) % RMPP_MAX_WINDOW;
 
-		recv = *place;
+		recv = transfer->early[place];
 		if (!recv)
 			return NULL;
-		*place = NULL;
+		transfer->early[place] = NULL;
 		transfer->in_order++;
 		if (transfer->first)
 			list_move_tail(&recv->pub.recv_buf.list, &transfer->first->pub.rmpp_list);
@@ -346,7 +346,8 @@ static u8 mad_rmpp_fault(const struct mad_recv *recv, const char **rule)
 		return IB_MGMT_RMPP_STATUS_BAD_SEG;
 
 	*rule = "the last segment is shorter than its class header";
-	if (rmpp_flag(recv, IB_MGMT_RMPP_FLAG_LAST) && rmpp_length(recv) < rmpp_class_header_len(recv))
+	if (rmpp_flag(recv, IB_MGMT_RMPP_FLAG_LAST) &&
+	    rmpp_length(recv) < rmpp_class_header_len(recv))
 		return IB_MGMT_RMPP_STATUS_BAD_LEN;
 	return 0;
 }
@@ -396,8 +397,8 @@ static struct mad_transfer *mad_rmpp_handle(struct mad_agent *agent, const struc
 			transfer->reply_window = max(rmpp_length(recv), 1U);
 		return NULL;
 	default:
-		refuse(why_agent(agent), 0, MAD_FMT ": the peer broke off with RMPP status %u",
-		       MAD_ARGS(hdr), rmpp->rmpp_status);
+		mad_explain(&agent->why, hdr, 0, "the peer broke off with RMPP status %u",
+			    rmpp->rmpp_status);
 		mad_rmpp_break_off(send, transfer, rmpp->rmpp_status);
 		return NULL;
 	}

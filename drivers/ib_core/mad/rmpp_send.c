@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sending side of RMPP (IBA 13.6): cuts a send into segments, and follows the receiver's window. */
+/* The sending side of RMPP (IBA 13.6): segments go out as the receiver's window allows. */
 #include "mad/internal.h"
 
 void *ib_get_rmpp_segment(struct ib_mad_send_buf *buf, int number)

@@ -124,7 +124,7 @@ void mad_send_unpin(struct mad_send *send)
 		list_add_tail(&send->queue_node, &send->agent->qp->ended);
 }
 
-/* Gives up on this attempt as if the network had lost it. A retry, if one is due, may fare better. */
+/* Gives up on this attempt as if the network had lost it. A retry may fare better. */
 void mad_send_lose(struct mad_send *send)
 {
 	list_del_init(&send->queue_node);
@@ -167,14 +167,13 @@ static void mad_send_expire(struct mad_timer *timer)
 	}
 
 	if (mad_send_awaits_ack(send))
-		refuse(why_agent(send->agent), -ETIMEDOUT,
-		       MAD_FMT ": no RMPP ACK past segment %u of %d after %d retries",
-		       MAD_ARGS(&send->mad.mad_hdr), send->acked, send->pub.seg_count,
-		       send->pub.retries);
+		mad_explain(&send->agent->why, &send->mad.mad_hdr, -ETIMEDOUT,
+			    "no RMPP ACK past segment %u of %d after %d retries", send->acked,
+			    send->pub.seg_count, send->pub.retries);
 	else
-		refuse(why_agent(send->agent), -ETIMEDOUT,
-		       MAD_FMT ": no answer within %u ms, after %d retries",
-		       MAD_ARGS(&send->mad.mad_hdr), send->pub.timeout_ms, send->pub.retries);
+		mad_explain(&send->agent->why, &send->mad.mad_hdr, -ETIMEDOUT,
+			    "no answer within %u ms, after %d retries", send->pub.timeout_ms,
+			    send->pub.retries);
 	mad_send_end(send, IB_WC_RESP_TIMEOUT_ERR, 0);
 }
 
@@ -218,23 +217,21 @@ static int mad_send_check(struct mad_send *send)
 	int err = ibsec_agent_check(&agent->pub, send->pkey_index);
 
 	if (err)
-		return refuse(why_agent(agent), err, MAD_FMT ": the agent may not use P_Key index %u",
-			      MAD_ARGS(hdr), send->pkey_index);
+		return err;
 	if (!agent->pub.send_handler)
-		return refuse(why_agent(agent), -EINVAL, "an agent with no send handler cannot send");
+		return refuse(&agent->why, -EINVAL, "an agent with no send handler cannot send");
 	if (send->pub.timeout_ms && !agent->pub.recv_handler)
-		return refuse(why_agent(agent), -EINVAL,
+		return refuse(&agent->why, -EINVAL,
 			      "an agent with no receive handler cannot wait for a response");
 	if (agent->pub.rmpp_version && !ib_is_mad_class_rmpp(hdr->mgmt_class))
-		return refuse(why_agent(agent), -EINVAL,
+		return refuse(&agent->why, -EINVAL,
 			      "an RMPP agent cannot send class %#x, which does not use RMPP",
 			      hdr->mgmt_class);
 	if (hdr->mgmt_class == IB_MGMT_CLASS_SUBN_DIRECTED_ROUTE)
-		return refuse(why_agent(agent), -EINVAL, "a directed-route SMP cannot go on QP%u",
+		return refuse(&agent->why, -EINVAL, "a directed-route SMP cannot go on QP%u",
 			      agent->pub.qp->qp_num);
 	if (!send->pub.ah)
-		return refuse(why_agent(agent), -EINVAL, MAD_FMT " has no address handle",
-			      MAD_ARGS(hdr));
+		return refuse(&agent->why, -EINVAL, "the send buffer has no address handle");
 	return 0;
 }
 
@@ -243,11 +240,10 @@ static void mad_send_await(struct mad_send *send)
 	const struct ib_mad_hdr *hdr = &send->mad.mad_hdr;
 	int err = mad_addr_from_ah(&send->addr, send->pub.ah);
 
-	/* It is sent all the same: the CM, for one, matches answers itself and wants only retries. */
+	/* It is sent all the same: the CM matches answers itself, and wants only the retries. */
 	if (err) {
-		refuse(why_agent(send->agent), err,
-		       MAD_FMT ": the driver cannot query its address handle, so no answer will match",
-		       MAD_ARGS(hdr));
+		mad_explain(&send->agent->why, hdr, err,
+			    "its address handle cannot be queried, so no answer will match");
 		return;
 	}
 	mad_send_key(&send->key, hdr, ib_response_mad(hdr), &send->addr);
@@ -265,10 +261,9 @@ static int mad_send_post(struct mad_send *send)
 
 	guard(spinlock_irqsave)(&qp->lock);
 	if (agent->leaving)
-		return refuse(why_agent(agent), -ENODEV, "the agent is being unregistered");
+		return refuse(&agent->why, -ENODEV, "the agent is being unregistered");
 	if (send->phase != MAD_SEND_IDLE)
-		return refuse(why_agent(agent), -EINVAL, MAD_FMT " is already posted",
-			      MAD_ARGS(&send->mad.mad_hdr));
+		return refuse(&agent->why, -EINVAL, "the send buffer is already posted");
 
 	refcount_inc(&agent->refs);
 	list_add_tail(&send->agent_node, &agent->sends);
@@ -310,7 +305,7 @@ int ib_post_send_mad(struct ib_mad_send_buf *buf, struct ib_mad_send_buf **bad)
 }
 EXPORT_SYMBOL(ib_post_send_mad);
 
-/* Any context. -EINVAL means that the send has ended, which is a race that callers expect to lose. */
+/* Any context. -EINVAL means that the send has ended: a race that callers expect to lose. */
 int ib_modify_mad(struct ib_mad_send_buf *buf, u32 timeout_ms)
 {
 	struct mad_send *send;
@@ -338,19 +333,19 @@ static int mad_send_check_layout(struct mad_agent *agent, bool rmpp, int hdr_len
 {
 	if (base_version == OPA_MGMT_BASE_VERSION &&
 	    rdma_cap_opa_mad(agent->pub.device, agent->pub.port_num))
-		return refuse(why_agent(agent), -EINVAL, "Omni-Path MADs are not implemented");
+		return refuse(&agent->why, -EINVAL, "Omni-Path MADs are not implemented");
 	if (hdr_len < 0 || data_len < 0)
-		return refuse(why_agent(agent), -EINVAL,
+		return refuse(&agent->why, -EINVAL,
 			      "a MAD cannot have %d bytes of headers and %d of data", hdr_len,
 			      data_len);
 	if (!rmpp && data_len > IB_MGMT_MAD_SIZE - hdr_len)
-		return refuse(why_agent(agent), -EINVAL,
+		return refuse(&agent->why, -EINVAL,
 			      "%d bytes of headers and %d of data exceed a MAD's %d without RMPP",
 			      hdr_len, data_len, IB_MGMT_MAD_SIZE);
 	if (rmpp && !ib_mad_kernel_rmpp_agent(&agent->pub))
-		return refuse(why_agent(agent), -EINVAL, "the agent did not register for RMPP");
+		return refuse(&agent->why, -EINVAL, "the agent did not register for RMPP");
 	if (rmpp && (hdr_len < IB_MGMT_RMPP_HDR || hdr_len >= IB_MGMT_MAD_SIZE))
-		return refuse(why_agent(agent), -EINVAL,
+		return refuse(&agent->why, -EINVAL,
 			      "an RMPP segment's headers take %d to %d bytes, not %d",
 			      IB_MGMT_RMPP_HDR, IB_MGMT_MAD_SIZE - 1, hdr_len);
 	return 0;

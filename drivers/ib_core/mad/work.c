@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A special QP's deferred work: whatever falls due at a deadline, or cannot be done under its lock. */
+/* A special QP's deferred work: what falls due at a deadline, or cannot be done under its lock. */
 #include "mad/internal.h"
 
 #define to_mad_timer(n) rb_entry(n, struct mad_timer, node)

@@ -68,7 +68,8 @@ void ib_sa_pack_path(struct sa_path_rec *path, void *attribute)
 				   FIELD_PREP(PATH_SL, path->sl)),
 		.mtu = sa_path_choice(path->mtu_selector, path->mtu),
 		.rate = sa_path_choice(path->rate_selector, path->rate),
-		.life_time = sa_path_choice(path->packet_life_time_selector, path->packet_life_time),
+		.life_time = sa_path_choice(path->packet_life_time_selector,
+					    path->packet_life_time),
 		.preference = path->preference,
 	};
 	memcpy(wire->dgid, &path->dgid, sizeof(wire->dgid));
@@ -123,9 +124,9 @@ static void sa_path_answer(struct ib_sa_query *query, int status, struct ib_sa_m
  * -ETIMEDOUT, -EINTR if the query was cancelled or the device went away, or -EIO.
  */
 int ib_sa_path_rec_get(struct ib_sa_client *client, struct ib_device *device, u32 port,
-		       struct sa_path_rec *path, ib_sa_comp_mask comp_mask, unsigned long timeout_ms,
-		       gfp_t gfp, sa_path_callback *callback, void *context,
-		       struct ib_sa_query **handle)
+		       struct sa_path_rec *path, ib_sa_comp_mask comp_mask,
+		       unsigned long timeout_ms, gfp_t gfp, sa_path_callback *callback,
+		       void *context, struct ib_sa_query **handle)
 {
 	struct sa_path_wire wire;
 	const struct sa_request request = {
@@ -187,8 +188,8 @@ int ib_init_ah_attr_from_path(struct ib_device *device, u32 port, struct sa_path
 
 		rdma_ah_set_dlid(ah, dlid);
 		rdma_ah_set_path_bits(ah, slid & sa_path_bits_mask(device, port));
-		rdma_ah_set_make_grd(ah, sa_path_is_opa(path) &&
-					 dlid == be16_to_cpu(IB_LID_PERMISSIVE));
+		if (sa_path_is_opa(path))
+			rdma_ah_set_make_grd(ah, dlid == be16_to_cpu(IB_LID_PERMISSIVE));
 		/* A path that stays inside the subnet needs no global header. */
 		if (!path->hop_limit)
 			return 0;
@@ -201,7 +202,8 @@ int ib_init_ah_attr_from_path(struct ib_device *device, u32 port, struct sa_path
 					       sa_conv_pathrec_to_gid_type(path), port, NULL);
 	if (IS_ERR(source))
 		return refuse(why_sa(device, port, 0), PTR_ERR(source),
-			      "the path's source GID %pI6c is not one of the port's", path->sgid.raw);
+			      "the path's source GID %pI6c is not one of the port's",
+			      path->sgid.raw);
 
 	rdma_move_grh_sgid_attr(ah, &path->dgid, be32_to_cpu(path->flow_label), path->hop_limit,
 				path->traffic_class, source);

@@ -52,7 +52,8 @@ struct sa_route *sa_route_get(struct ib_device *device, u32 port_num)
 
 	guard(spinlock_irqsave)(&port->lock);
 	if (!port->route)
-		return refuse_ptr(why, -EAGAIN, "the port knows of no subnet manager; is one running?");
+		return refuse_ptr(why, -EAGAIN,
+				  "the port knows of no subnet manager; is one running?");
 	kref_get(&port->route->refs);
 	return port->route;
 }
@@ -92,7 +93,7 @@ static struct sa_route *sa_route_create(struct ib_mad_agent *agent, const struct
 	route->ah = rdma_create_ah(agent->qp->pd, &to, RDMA_CREATE_AH_SLEEPABLE);
 	if (IS_ERR(route->ah)) {
 		refuse(why_sa(device, agent->port_num, 0), PTR_ERR(route->ah),
-		       "cannot make an address handle for the subnet manager at LID %u", now->sm_lid);
+		       "cannot make an address handle for the SM at LID %u", now->sm_lid);
 		kfree(route);
 		return NULL;
 	}
@@ -100,7 +101,6 @@ static struct sa_route *sa_route_create(struct ib_mad_agent *agent, const struct
 	route->agent = agent;
 	route->sm_lid = now->sm_lid;
 
-	/* A port that is not a full member of the default partition asks as a limited one. */
 	if (ib_find_pkey(device, agent->port_num, IB_DEFAULT_PKEY_FULL, &route->pkey_index)) {
 		refuse(why_sa(device, agent->port_num, 0), 0,
 		       "the port lacks the default P_Key, so SA queries use index 0");
@@ -116,7 +116,7 @@ static void sa_port_set_route(struct sa_port *port, struct sa_route *route)
 	sa_route_put(route);
 }
 
-/* The old route serves until the new one is ready, so an event that changes nothing fails no query. */
+/* The old route serves until the new one is ready, so a needless event fails no query. */
 static void sa_port_refresh(struct sa_port *port)
 {
 	struct ib_mad_agent *agent = port->agent;
@@ -172,10 +172,11 @@ static void sa_device_free(struct ib_device *device, struct sa_device *sa)
 
 static int sa_add_device(struct ib_device *device)
 {
-	struct sa_device *sa = kzalloc(struct_size(sa, ports, rdma_end_port(device) + 1), GFP_KERNEL);
 	int err = -EOPNOTSUPP;
+	struct sa_device *sa;
 	u32 i;
 
+	sa = kzalloc(struct_size(sa, ports, rdma_end_port(device) + 1), GFP_KERNEL);
 	if (!sa)
 		return -ENOMEM;
 

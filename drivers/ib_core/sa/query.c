@@ -51,9 +51,11 @@ EXPORT_SYMBOL(ib_sa_cancel_query);
 
 static int sa_query_publish(struct ib_sa_query *query, gfp_t gfp)
 {
+	int err;
+
 	guard(spinlock_irqsave)(&sa_queries.xa_lock);
-	return min(__xa_alloc_cyclic(&sa_queries, &query->id, query, xa_limit_31b, &sa_next_id, gfp),
-		   0);
+	err = __xa_alloc_cyclic(&sa_queries, &query->id, query, xa_limit_31b, &sa_next_id, gfp);
+	return err < 0 ? err : 0;
 }
 
 static void sa_query_withdraw(struct ib_sa_query *query)
