@@ -5,13 +5,13 @@
 settings=/proc/sys/net/iw_cm
 backlog=$(<$settings/default_backlog)
 
-echo "iw-cm.settings: $(cd $settings && stat --printf '%n=%a ' -- *)"
-echo "iw-cm.default_backlog: $backlog"
+echo "iwcm.settings: $(cd $settings && stat --printf '%n=%a ' -- *)"
+echo "iwcm.default_backlog: $backlog"
 for value in 1024 0 many; do
 	echo "$value" 2>/dev/null >$settings/default_backlog
-	echo "iw-cm.default_backlog.after_$value: $(<$settings/default_backlog)"
+	echo "iwcm.default_backlog.after_$value: $(<$settings/default_backlog)"
 	echo "$backlog" >$settings/default_backlog
 done
-echo "iw-cm.alias: $(modinfo -F alias iw_cm)"
+echo "iwcm.alias: $(modinfo -F alias iw_cm)"
 
-{ iw-cases malformed "$IP" && iw-cases impostor "$IP"; } >"$T/iw-cm" && sed 's/^/iw-cm./' "$T/iw-cm"
+{ iw-cases malformed "$IP" && iw-cases impostor "$IP"; } >"$T/iwcm" && sed 's/^/iwcm./' "$T/iwcm"
