@@ -35,7 +35,9 @@ struct ibnl_client {
 	const struct rdma_nl_cbs *ops;
 };
 
-static struct rdma_nl_cbs ibnl_ls_ops[RDMA_NL_LS_NUM_OPS];
+static struct rdma_nl_cbs ibnl_ls_ops[RDMA_NL_LS_NUM_OPS] = {
+	[0 ... RDMA_NL_LS_NUM_OPS - 1] = { .flags = RDMA_NL_ADMIN_PERM },
+};
 
 static struct ibnl_client ibnl_clients[RDMA_NL_NUM_CLIENTS] = {
 	[RDMA_NL_IWCM] = {
@@ -123,7 +125,7 @@ void ibnl_set_ls_handler(unsigned int op, int (*doit)(struct sk_buff *skb, struc
 	if (WARN_ON_ONCE(op >= ARRAY_SIZE(ibnl_ls_ops)))
 		return;
 	guard(rwsem_write)(&ibnl_clients[RDMA_NL_LS].lock);
-	ibnl_ls_ops[op] = (struct rdma_nl_cbs){ .doit = doit, .flags = RDMA_NL_ADMIN_PERM };
+	ibnl_ls_ops[op].doit = doit;
 }
 
 static void ibnl_client_load(struct ibnl_client *client, unsigned int index)
@@ -175,12 +177,12 @@ static int ibnl_admit(const struct ibnl_call *call, struct ibnl_client *client, 
 				   client->name);
 
 	handlers = &client->ops[op];
-	if (!handlers->doit && !handlers->dump)
-		return ibnl_refuse(call, -EINVAL, "%s operation %u is not one that is served",
-				   client->name, op);
 	if (handlers->flags & RDMA_NL_ADMIN_PERM && !netlink_capable(call->skb, CAP_NET_ADMIN))
 		return ibnl_refuse(call, -EPERM,
 				   "%s operation %u needs CAP_NET_ADMIN in the initial user namespace",
+				   client->name, op);
+	if (!handlers->doit && !handlers->dump)
+		return ibnl_refuse(call, -EINVAL, "%s operation %u is not one that is served",
 				   client->name, op);
 	if (dump ? !handlers->dump : !handlers->doit)
 		return ibnl_refuse(call, -EINVAL, "%s operation %u %s be a dump", client->name, op,

@@ -413,6 +413,7 @@ EXPORT_SYMBOL(rdma_restrack_get_byid);
  * @id: the lowest ID to consider; is set to one more than that of the object found
  * @details: whether the driver's own objects count
  *
+ * Context: Process. May sleep.
  * Return: an entry, to be let go with rdma_restrack_put(), or NULL at the end.
  */
 struct rdma_restrack_entry *restrack_get_next(struct ib_device *device,
@@ -424,6 +425,8 @@ struct rdma_restrack_entry *restrack_get_next(struct ib_device *device,
 
 	if (*id > U32_MAX)
 		return NULL;
+	/* A walk may pass a great many objects without sleeping for any other reason. */
+	cond_resched();
 
 	guard(spinlock)(&table->entries.xa_lock);
 	xa_for_each_start(&table->entries, index, found, *id) {
