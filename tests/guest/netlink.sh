@@ -5,14 +5,14 @@
 . "$(dirname "$0")/lib/common.sh"
 
 # Message types: the client is in the top six bits.
-declare -ri GET=0x1401 PORT_GET=0x1405 SYS_GET=0x1406 SYS_SET=0x1407 IWPM_HELLO=0x0808
+GET=0x1401 PORT_GET=0x1405 SYS_GET=0x1406 SYS_SET=0x1407 IWPM_HELLO=0x0808
 
 opening_the_socket_loads_ib_core() {
-	[ ! -d /sys/module/ib_core ] && nldev send $SYS_GET | grep 'op=6 .* ack=0' && is_ours ib_core
+	[ ! -d /sys/module/ib_core ] && nldev send "$SYS_GET" | grep 'op=6 .* ack=0' && is_ours ib_core
 }
 
 a_port_mapper_message_loads_iw_cm() {
-	[ ! -d /sys/module/iw_cm ] && nldev send $IWPM_HELLO && is_ours iw_cm
+	[ ! -d /sys/module/iw_cm ] && nldev send "$IWPM_HELLO" && is_ours iw_cm
 }
 
 # refused TYPE PAYLOAD SENTENCE
@@ -24,11 +24,11 @@ malformed_messages_are_explained() {
 	printf -v device '08000100%02x000000' "$index"
 	refused 0x0c00 "" "RDMA netlink has no client 3" &&
 		refused 0x17ff "" "device operation 1023 is unknown" &&
-		refused $GET "" "GET: attribute 1 \(DEV_INDEX\) is missing" &&
-		refused $GET 0600010000000000 "GET: attribute 1 \(DEV_INDEX\), of 2 bytes" &&
-		refused $GET 08000100e7030000 "GET: this network namespace has no device 999" &&
-		refused $PORT_GET "${device}0800030009000000" "PORT_GET: there is no port 9: .* 1 to 1" &&
-		refused $SYS_SET 0500420002000000 "SYS_SET: NETNS_MODE is 2, but must be 0 or 1"
+		refused "$GET" "" "GET: attribute 1 \(DEV_INDEX\) is missing" &&
+		refused "$GET" 0600010000000000 "GET: attribute 1 \(DEV_INDEX\), of 2 bytes" &&
+		refused "$GET" 08000100e7030000 "GET: this network namespace has no device 999" &&
+		refused "$PORT_GET" "${device}0800030009000000" "PORT_GET: there is no port 9: .* 1 to 1" &&
+		refused "$SYS_SET" 0500420002000000 "SYS_SET: NETNS_MODE is 2, but must be 0 or 1"
 }
 
 mistakes_with_rdma_are_explained() {
