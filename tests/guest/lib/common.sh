@@ -19,7 +19,8 @@ daemon() {
 
 # Loads the stack, and makes the veth pair v0 and v1 with $IP on v0.
 net_up() {
-	stack_load veth crc32_generic crc32c_generic rdma_ucm ib_uverbs
+	# In this order, a removal reaches rdma_cm's users before it waits for those of ib_uverbs.
+	stack_load veth crc32_generic crc32c_generic ib_uverbs rdma_ucm
 	ip -batch - <<-EOT || die "making the veth pair"
 		link add v0 address 02:00:00:00:00:01 type veth peer name v1 address 02:00:00:00:00:02
 		addr add $IP/24 dev v0

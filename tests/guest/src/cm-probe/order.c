@@ -90,8 +90,12 @@ static void observe_stage(const char *prefix, int port_space, enum role role, en
 		struct ib_uverbs_qp_attr attr = {};
 		int error;
 
-		/* iw_cm holds a disconnect until the pending request is answered: for ever, here. */
-		if (iwarp && stage == REQUESTED && role == CLIENT && call == DISCONNECT)
+		/*
+		 * While its request is pending, the stock iw_cm holds a disconnect for ever, and
+		 * after an accept or a reject the ID's destruction crashes the kernel.
+		 */
+		if (iwarp && stage == REQUESTED && role == CLIENT && call >= ACCEPT &&
+		    call <= DISCONNECT)
 			continue;
 		if (!scene.client.fd) {
 			scene = scene_at(port_space, stage);

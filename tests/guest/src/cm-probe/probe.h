@@ -20,7 +20,7 @@
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 #define MUST(call) must(call, #call, __FILE__, __LINE__)
 /* How long to wait for an event that is due at once. */
-#define PATIENCE_S 4
+#define PATIENCE_S 15
 
 /* The kernel's numbers for the events that the scenes wait for. */
 enum {
