@@ -99,7 +99,8 @@ int ibsec_agent_check(struct ib_mad_agent *agent, u16 pkey_index)
 	err = ibsec_may_use(agent->security, &partition);
 	if (err)
 		return refuse(why_object(agent->device, agent->port_num, WHY_MAD, agent->hi_tid),
-			      err, "MAD stopped: the security policy denies P_Key %#06x on subnet %#llx",
+			      err,
+			      "MAD stopped: the security policy denies P_Key %#06x on subnet %#llx",
 			      partition.pkey, partition.subnet_prefix);
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include "security/private.h"
 
 /* The KUnit suite stands in for a policy here. */
-#if __has_include(<kunit/static_stub.h>)
+#if __has_include("kunit/static_stub.h")
 #include <kunit/static_stub.h>
 #else
 #define KUNIT_STATIC_STUB_REDIRECT(...)

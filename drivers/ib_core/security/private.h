@@ -2,8 +2,8 @@
 /*
  * What the files of the security checks share.
  *
- * Lock order: a QP label's mutex, then whatever the driver takes to modify the QP. The lock of
- * the table of labels and that of the list of subnet managers are taken under neither.
+ * Lock order: the LSM notifier chain, a QP label's mutex, then whatever the driver takes to modify
+ * the QP. The locks of the table of labels and of the list of subnet managers are leaves.
  */
 #ifndef IB_CORE_SECURITY_PRIVATE_H
 #define IB_CORE_SECURITY_PRIVATE_H

@@ -140,8 +140,8 @@ static int slot_refuse(const struct qp_label *label, const struct pkey_slot *slo
 						       label->sec.qp->qp_num);
 
 	if (!denied)
-		return refuse(subject, err, "%s: PKEY_INDEX %u is not in the table of port %u", verb,
-			      slot->index, slot->port);
+		return refuse(subject, err, "%s: PKEY_INDEX %u is not in the table of port %u",
+			      verb, slot->index, slot->port);
 	return refuse(subject, err,
 		      "%s: the security policy denies P_Key %#06x (index %u) on subnet %#llx", verb,
 		      denied->pkey, slot->index, denied->subnet_prefix);

@@ -122,7 +122,7 @@ int rdma_modify_ah(struct ib_ah *ah, struct rdma_ah_attr *attr)
 	if (err)
 		return ah_refuse_av("modify AH", &av, err);
 	err = verbs_call(why_ah(ah->device, attr->port_num), "modify AH",
-			 ah->device, modify_ah, ah, attr);
+			 ah->device->ops.modify_ah, ah, attr);
 	if (!err)
 		verbs_av_keep_source(&av, &ah->sgid_attr);
 	verbs_av_finish(&av);
@@ -134,7 +134,7 @@ int rdma_query_ah(struct ib_ah *ah, struct rdma_ah_attr *attr)
 {
 	/* Drivers report the index alone, so the result owns no reference. */
 	attr->grh.sgid_attr = NULL;
-	return verbs_call(why_ah(ah->device, 0), "query AH", ah->device, query_ah, ah, attr);
+	return verbs_call(why_ah(ah->device, 0), "query AH", ah->device->ops.query_ah, ah, attr);
 }
 EXPORT_SYMBOL(rdma_query_ah);
 
@@ -143,7 +143,8 @@ int rdma_destroy_ah_user(struct ib_ah *ah, u32 flags, struct ib_udata *udata)
 	int err;
 
 	might_sleep_if(flags & RDMA_DESTROY_AH_SLEEPABLE);
-	err = verbs_call(why_ah(ah->device, 0), "destroy AH", ah->device, destroy_ah, ah, flags);
+	err = verbs_call(why_ah(ah->device, 0), "destroy AH",
+			 ah->device->ops.destroy_ah, ah, flags);
 	if (err)
 		return err;
 	atomic_dec(&ah->pd->usecnt);

@@ -27,16 +27,17 @@ static void marker_wait(struct marker *marker, struct ib_qp *qp, struct ib_cq *c
 {
 	unsigned long slow = jiffies + DRAIN_SLOW_S * HZ;
 	bool direct = cq->poll_ctx == IB_POLL_DIRECT;
+	unsigned long nap = direct ? msecs_to_jiffies(DRAIN_POLL_MS) : DRAIN_SLOW_S * HZ;
 	bool logged = false;
 
 	while (direct || !logged) {
 		if (direct)
 			ib_process_cq_direct(cq, -1);
-		if (wait_for_completion_timeout(&marker->seen, direct ?
-						msecs_to_jiffies(DRAIN_POLL_MS) : DRAIN_SLOW_S * HZ))
+		if (wait_for_completion_timeout(&marker->seen, nap))
 			return;
 		if (!logged && time_after_eq(jiffies, slow)) {
-			refuse(why_qp(qp), 0, "drain QP: the %s queue is still not flushed after %d s",
+			refuse(why_qp(qp), 0,
+			       "drain QP: the %s queue is still not flushed after %d s",
 			       queue, DRAIN_SLOW_S);
 			logged = true;
 		}
@@ -69,8 +70,8 @@ static bool qp_start_flush(struct ib_qp *qp, const char *queue)
 	int err = ib_modify_qp(qp, &(struct ib_qp_attr){ .qp_state = IB_QPS_ERR }, IB_QP_STATE);
 
 	if (err)
-		refuse(why_qp(qp), err, "drain QP: it cannot enter ERR, so the %s queue is left as it is",
-		       queue);
+		refuse(why_qp(qp), err,
+		       "drain QP: it cannot enter ERR, so the %s queue is left as it is", queue);
 	return !err;
 }
 
@@ -86,7 +87,8 @@ static void drain_queue(struct ib_qp *qp, struct ib_cq *cq, const char *queue,
 	err = post(qp, &marker.cqe);
 	if (err)
 		refuse(why_qp(qp), err,
-		       "drain QP: the %s queue took no marker; it needs room for one more WR", queue);
+		       "drain QP: the %s queue took no marker; it needs room for one more WR",
+		       queue);
 	else
 		marker_wait(&marker, qp, cq, queue);
 }

@@ -53,8 +53,8 @@ static int group_change(struct ib_qp *qp, const char *verb, union ib_gid *gid, u
 		return err;
 	err = op(qp, gid, lid);
 	if (err)
-		return refuse(why_qp(qp), err, "%s: the driver refused GID %pI6c with LID %#x", verb,
-			      gid->raw, lid);
+		return refuse(why_qp(qp), err, "%s: the driver refused GID %pI6c with LID %#x",
+			      verb, gid->raw, lid);
 	atomic_add(delta, &qp->usecnt);
 	return 0;
 }

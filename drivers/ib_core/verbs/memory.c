@@ -67,7 +67,7 @@ struct ib_pd *__ib_alloc_pd(struct ib_device *device, unsigned int flags, const 
 	verbs_res_init(&pd->res, RDMA_RESTRACK_PD, caller);
 
 	err = verbs_call(why_object(device, 0, WHY_PD, 0), "allocate PD",
-			 device, alloc_pd, pd, NULL);
+			 device->ops.alloc_pd, pd, NULL);
 	if (verbs_res_created(&pd->res, err))
 		return ERR_PTR(err);
 
@@ -96,10 +96,11 @@ int ib_dealloc_pd_user(struct ib_pd *pd, struct ib_udata *udata)
 	rdma_restrack_begin_del(&pd->res);
 	if (all) {
 		verbs_call(why_tracked(device, WHY_PD, pd), "free a PD's DMA MR",
-			   device, dereg_mr, all, NULL);
+			   device->ops.dereg_mr, all, NULL);
 		pd->__internal_mr = NULL;
 	}
-	err = verbs_call(why_tracked(device, WHY_PD, pd), "free PD", device, dealloc_pd, pd, udata);
+	err = verbs_call(why_tracked(device, WHY_PD, pd), "free PD",
+			 device->ops.dealloc_pd, pd, udata);
 	if (!verbs_res_destroyed(&pd->res, err))
 		kfree(pd);
 	return err;
@@ -132,7 +133,8 @@ struct ib_mr *ib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, 
 	struct ib_device *device = pd->device;
 	struct ib_mr *mr;
 
-	if (access & IB_ACCESS_ON_DEMAND && !(device->attrs.kernel_cap_flags & IBK_ON_DEMAND_PAGING))
+	if (access & IB_ACCESS_ON_DEMAND &&
+	    !(device->attrs.kernel_cap_flags & IBK_ON_DEMAND_PAGING))
 		return refuse_ptr(why_new_mr(pd), -EINVAL,
 				  "register MR: the device cannot page on demand");
 	if (!device->ops.reg_user_mr)
@@ -221,7 +223,7 @@ int ib_dereg_mr_user(struct ib_mr *mr, struct ib_udata *udata)
 	trace_verbena_mr_destroy(mr);
 	rdma_restrack_del(&mr->res);
 	err = verbs_call(why_object(device, 0, WHY_MR, id), "deregister MR",
-			 device, dereg_mr, mr, udata);
+			 device->ops.dereg_mr, mr, udata);
 	if (err)
 		return err;
 
@@ -239,13 +241,13 @@ int ib_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 f
 	if (!count && pd->device->ops.advise_mr)
 		return 0;
 	return verbs_call(why_tracked(pd->device, WHY_PD, pd), "advise MR",
-			  pd->device, advise_mr, pd, advice, flags, ranges, count, NULL);
+			  pd->device->ops.advise_mr, pd, advice, flags, ranges, count, NULL);
 }
 EXPORT_SYMBOL(ib_advise_mr);
 
 int ib_check_mr_status(struct ib_mr *mr, u32 checks, struct ib_mr_status *status)
 {
 	return verbs_call(why_tracked(mr->device, WHY_MR, mr), "check MR status",
-			  mr->device, check_mr_status, mr, checks, status);
+			  mr->device->ops.check_mr_status, mr, checks, status);
 }
 EXPORT_SYMBOL(ib_check_mr_status);

@@ -7,21 +7,21 @@
 int ib_set_vf_link_state(struct ib_device *device, int vf, u32 port, int state)
 {
 	return verbs_call(why_port(device, port), "set a VF's link state",
-			  device, set_vf_link_state, device, vf, port, state);
+			  device->ops.set_vf_link_state, device, vf, port, state);
 }
 EXPORT_SYMBOL(ib_set_vf_link_state);
 
 int ib_get_vf_config(struct ib_device *device, int vf, u32 port, struct ifla_vf_info *info)
 {
 	return verbs_call(why_port(device, port), "read a VF's configuration",
-			  device, get_vf_config, device, vf, port, info);
+			  device->ops.get_vf_config, device, vf, port, info);
 }
 EXPORT_SYMBOL(ib_get_vf_config);
 
 int ib_set_vf_guid(struct ib_device *device, int vf, u32 port, u64 guid, int type)
 {
 	return verbs_call(why_port(device, port), "set a VF's GUID",
-			  device, set_vf_guid, device, vf, port, guid, type);
+			  device->ops.set_vf_guid, device, vf, port, guid, type);
 }
 EXPORT_SYMBOL(ib_set_vf_guid);
 

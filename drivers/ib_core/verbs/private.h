@@ -87,13 +87,13 @@ __cold int verbs_refused(const struct why_subject *subject, const char *verb, in
  * Calls the driver's @op, which returns 0 or an errno, and logs it if the driver refuses or has no
  * such operation. @subject is evaluated only then, so it may name an object that success frees.
  */
-#define verbs_call(subject, verb, dev, op, ...) ({					\
-	typeof(((struct ib_device_ops *)NULL)->op) op_ = (dev)->ops.op;			\
-	int err_ = op_ ? op_(__VA_ARGS__) : -EOPNOTSUPP;				\
-											\
-	if (unlikely(err_))								\
-		verbs_call_failed(subject, verb, op_ ? err_ : 0);			\
-	err_;										\
+#define verbs_call(subject, verb, op, ...) ({				\
+	typeof(op) op_ = (op);						\
+	int err_ = op_ ? op_(__VA_ARGS__) : -EOPNOTSUPP;		\
+									\
+	if (unlikely(err_))						\
+		verbs_call_failed(subject, verb, op_ ? err_ : 0);	\
+	err_;								\
 })
 
 static inline void verbs_call_failed(const struct why_subject *subject, const char *verb, int err)

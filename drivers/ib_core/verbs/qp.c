@@ -195,7 +195,7 @@ int verbs_qp_stop(struct ib_qp *qp, struct ib_udata *udata)
 	if (!qp->uobject)
 		rdma_rw_cleanup_mrs(qp);
 
-	err = verbs_call(why_qp(qp), "destroy QP", qp->device, destroy_qp, qp, udata);
+	err = verbs_call(why_qp(qp), "destroy QP", qp->device->ops.destroy_qp, qp, udata);
 	if (verbs_res_destroyed(&qp->res, err)) {
 		ibsec_qp_resume(qp);
 		return err;

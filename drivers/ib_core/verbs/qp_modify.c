@@ -34,8 +34,8 @@ static int check_port(const struct verbs_modify *modify, int attr, const char *n
 	if (!modify_has(modify, attr) || rdma_is_port_valid(device, port))
 		return 0;
 	return verbs_modify_refuse(modify, -EINVAL,
-				   "%s: port %u does not exist; the device has ports %u to %u", name,
-				   port, rdma_start_port(device), rdma_end_port(device));
+				   "%s: port %u does not exist; the device has ports %u to %u",
+				   name, port, rdma_start_port(device), rdma_end_port(device));
 }
 
 static int check_state(const struct verbs_modify *modify, int attr, const char *name, u32 state)
@@ -201,7 +201,7 @@ int ib_query_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask, struct ib_q
 	/* Drivers report GID indexes alone, so the result owns no references. */
 	attr->alt_ah_attr.grh.sgid_attr = NULL;
 	attr->ah_attr.grh.sgid_attr = NULL;
-	return verbs_call(why_qp(qp), "query QP", qp->device, query_qp, qp->real_qp, attr, mask,
-			  init);
+	return verbs_call(why_qp(qp), "query QP", qp->device->ops.query_qp, qp->real_qp, attr,
+			  mask, init);
 }
 EXPORT_SYMBOL(ib_query_qp);

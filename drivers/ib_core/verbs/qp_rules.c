@@ -77,7 +77,7 @@ static const struct qp_rule {
 	{ QPS(SQD), QPS(SQD), RESPONDER, .optional = RESPONDER_ATTRS },
 };
 
-static_assert(IB_QPS_ERR < BITS_PER_TYPE(u8) && IB_QPT_MAX <= BITS_PER_TYPE(u16));
+static_assert(BIT(IB_QPS_ERR) <= U8_MAX && BIT(IB_QPT_MAX - 1) <= U16_MAX);
 
 /* Any two numbers may be given. */
 bool verbs_qp_may_move(enum ib_qp_state from, enum ib_qp_state to)

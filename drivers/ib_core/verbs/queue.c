@@ -56,7 +56,7 @@ int rdma_set_cq_moderation(struct ib_cq *cq, u16 count, u16 period_us)
 {
 	return cq_check_own(cq, "moderate CQ") ?:
 	       verbs_call(why_tracked(cq->device, WHY_CQ, cq), "moderate CQ",
-			  cq->device, modify_cq, cq, count, period_us);
+			  cq->device->ops.modify_cq, cq, count, period_us);
 }
 EXPORT_SYMBOL(rdma_set_cq_moderation);
 
@@ -87,7 +87,7 @@ int ib_destroy_cq_user(struct ib_cq *cq, struct ib_udata *udata)
 
 	rdma_restrack_begin_del(&cq->res);
 	err = verbs_call(why_tracked(cq->device, WHY_CQ, cq), "destroy CQ",
-			 cq->device, destroy_cq, cq, udata);
+			 cq->device->ops.destroy_cq, cq, udata);
 	if (!verbs_res_destroyed(&cq->res, err))
 		kfree(cq);
 	return err;
@@ -163,14 +163,14 @@ EXPORT_SYMBOL(ib_create_srq_user);
 int ib_modify_srq(struct ib_srq *srq, struct ib_srq_attr *attr, enum ib_srq_attr_mask mask)
 {
 	return verbs_call(why_tracked(srq->device, WHY_SRQ, srq), "modify SRQ",
-			  srq->device, modify_srq, srq, attr, mask, NULL);
+			  srq->device->ops.modify_srq, srq, attr, mask, NULL);
 }
 EXPORT_SYMBOL(ib_modify_srq);
 
 int ib_query_srq(struct ib_srq *srq, struct ib_srq_attr *attr)
 {
 	return verbs_call(why_tracked(srq->device, WHY_SRQ, srq), "query SRQ",
-			  srq->device, query_srq, srq, attr);
+			  srq->device->ops.query_srq, srq, attr);
 }
 EXPORT_SYMBOL(ib_query_srq);
 
@@ -185,7 +185,7 @@ int ib_destroy_srq_user(struct ib_srq *srq, struct ib_udata *udata)
 
 	rdma_restrack_begin_del(&srq->res);
 	err = verbs_call(why_tracked(srq->device, WHY_SRQ, srq), "destroy SRQ",
-			 srq->device, destroy_srq, srq, udata);
+			 srq->device->ops.destroy_srq, srq, udata);
 	if (verbs_res_destroyed(&srq->res, err))
 		return err;
 	srq_count_uses(srq, -1);
@@ -241,7 +241,8 @@ int ib_destroy_wq_user(struct ib_wq *wq, struct ib_udata *udata)
 			      "destroy WQ %u: indirection tables still list it (%d)", wq->wq_num,
 			      users);
 
-	err = verbs_call(why_device(wq->device), "destroy WQ", wq->device, destroy_wq, wq, udata);
+	err = verbs_call(why_device(wq->device), "destroy WQ",
+			 wq->device->ops.destroy_wq, wq, udata);
 	if (!err) {
 		atomic_dec(cq_uses);
 		atomic_dec(pd_uses);

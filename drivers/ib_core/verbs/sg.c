@@ -97,7 +97,8 @@ int ib_sg_to_pages(struct ib_mr *mr, struct scatterlist *sg, int nents, unsigned
 
 	if (unlikely(nents < 1 || skip > sg_dma_len(sg)))
 		return refuse(why_tracked(mr->device, WHY_MR, mr), -EINVAL,
-			      "map MR: offset %u is not within the first of %d entries", skip, nents);
+			      "map MR: offset %u is not within the first of %d entries", skip,
+			      nents);
 	mr->length = 0;
 	mr->iova = sg_dma_address(sg) + skip;
 

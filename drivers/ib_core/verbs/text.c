@@ -6,7 +6,8 @@
 #include "verbs/trace.h"
 
 /* ULPs print these two sets in their own messages, which people search for: keep the wording. */
-#define EVENT(name, text) [IB_EVENT_##name] = text
+#define EVENT(name, text) \
+	[IB_EVENT_##name] = text
 static const char * const event_texts[] = {
 	/* Affiliated with a queue */
 	EVENT(COMM_EST, "communication established"),
@@ -32,7 +33,8 @@ static const char * const event_texts[] = {
 	EVENT(DEVICE_FATAL, "device fatal error"),
 };
 
-#define STATUS(name, text) [IB_WC_##name] = text
+#define STATUS(name, text) \
+	[IB_WC_##name] = text
 static const char * const status_texts[] = {
 	STATUS(SUCCESS, "success"),
 	STATUS(WR_FLUSH_ERR, "WR flushed"),
@@ -62,12 +64,14 @@ static const char * const status_texts[] = {
 	STATUS(INV_EEC_STATE_ERR, "invalid EE context state"),
 };
 
-#define STATE(name) [IB_QPS_##name] = #name
+#define STATE(name) \
+	[IB_QPS_##name] = #name
 static const char * const state_names[] = {
 	STATE(RESET), STATE(INIT), STATE(RTR), STATE(RTS), STATE(SQD), STATE(SQE), STATE(ERR),
 };
 
-#define TYPE(name) [IB_QPT_##name] = #name
+#define TYPE(name) \
+	[IB_QPT_##name] = #name
 static const char * const type_names[] = {
 	TYPE(SMI), TYPE(GSI), TYPE(RC), TYPE(UC), TYPE(UD), TYPE(RAW_IPV6), TYPE(RAW_ETHERTYPE),
 	TYPE(RAW_PACKET), TYPE(XRC_INI), TYPE(XRC_TGT),

@@ -26,7 +26,8 @@ struct ib_xrcd *ib_alloc_xrcd_user(struct ib_device *device, struct inode *inode
 	xrcd->inode = inode;
 	xrcd->device = device;
 
-	err = verbs_call(why_device(device), "allocate XRC domain", device, alloc_xrcd, xrcd, udata);
+	err = verbs_call(why_device(device), "allocate XRC domain",
+			 device->ops.alloc_xrcd, xrcd, udata);
 	return err ? ERR_PTR(err) : no_free_ptr(xrcd);
 }
 EXPORT_SYMBOL(ib_alloc_xrcd_user);
@@ -40,7 +41,8 @@ int ib_dealloc_xrcd_user(struct ib_xrcd *xrcd, struct ib_udata *udata)
 	if (users)
 		return refuse(why_device(device), -EBUSY,
 			      "free XRC domain: QPs or SRQs are still in it (%d)", users);
-	err = verbs_call(why_device(device), "free XRC domain", device, dealloc_xrcd, xrcd, udata);
+	err = verbs_call(why_device(device), "free XRC domain",
+			 device->ops.dealloc_xrcd, xrcd, udata);
 	if (!err)
 		kfree(xrcd);
 	return err;
@@ -129,7 +131,7 @@ struct ib_qp *verbs_xrc_create(struct ib_device *device, struct ib_pd *pd,
 	target = verbs_qp_create(device, pd, attr, NULL, NULL, caller);
 	if (IS_ERR(target))
 		return target;
-	/* It outlives its creator, so it holds nothing but the domain. In RESET it has no events. */
+	/* It outlives its creator, so it holds only the domain. In RESET it has no events yet. */
 	target->pd = NULL;
 	target->srq = NULL;
 	target->send_cq = NULL;
