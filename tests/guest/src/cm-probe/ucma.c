@@ -25,7 +25,11 @@ void must(int error, const char *what, const char *file, int line)
 
 const char *error_name(int error)
 {
-	return error ? strerrorname_np(error) : "ok";
+	static char number[16];
+
+	/* Some of the kernel's own errnos escape, and have no name out here. */
+	snprintf(number, sizeof(number), "%d", error);
+	return error ? strerrorname_np(error) ?: number : "ok";
 }
 
 /* An iWARP connection needs a real QP; on RoCE a number is enough. */
