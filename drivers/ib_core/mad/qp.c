@@ -238,14 +238,42 @@ void mad_qp_reclaim(struct mad_qp *qp)
 		mad_ring_take_back(qp, &qp->rq, &qp->rq.slots[i]);
 }
 
+/* Buffers share no cache line, so each can be handed to the device and back by itself. */
+static unsigned int mad_ring_stride(const struct mad_ring *ring)
+{
+	return ALIGN(ring->slot_bytes, dma_get_cache_alignment());
+}
+
+/* They are allocated and mapped in runs of about a page, each owned by its first slot. */
+static unsigned int mad_ring_run(const struct mad_ring *ring)
+{
+	return PAGE_SIZE / mad_ring_stride(ring) ?: 1;
+}
+
 static void mad_ring_free(struct mad_qp *qp, struct mad_ring *ring)
 {
-	for (unsigned int i = 0; i < ring->size; i++) {
-		ib_dma_unmap_single(qp->device, ring->slots[i].dma, ring->slot_bytes,
-				    ring->direction);
+	unsigned int run = mad_ring_run(ring), bytes = run * mad_ring_stride(ring);
+
+	for (unsigned int i = 0; i < ring->size; i += run) {
+		ib_dma_unmap_single(qp->device, ring->slots[i].dma, bytes, ring->direction);
 		kfree(ring->slots[i].data);
 	}
 	kvfree(ring->slots);
+}
+
+static int mad_ring_map_run(struct mad_qp *qp, struct mad_ring *ring, struct mad_slot *first)
+{
+	unsigned int bytes = mad_ring_run(ring) * mad_ring_stride(ring);
+
+	first->data = kzalloc(bytes, GFP_KERNEL);
+	if (!first->data)
+		return -ENOMEM;
+	first->dma = ib_dma_map_single(qp->device, first->data, bytes, ring->direction);
+	if (ib_dma_mapping_error(qp->device, first->dma)) {
+		kfree(first->data);
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 /* The ring's size counts the slots that are ready, so mad_ring_free() undoes a failure too. */
@@ -260,13 +288,10 @@ static int mad_ring_fill(struct mad_qp *qp, struct mad_ring *ring, unsigned int 
 	for (; ring->size < size; ring->size++) {
 		struct mad_slot *slot = &ring->slots[ring->size];
 
-		slot->data = kzalloc(ring->slot_bytes, GFP_KERNEL);
-		if (!slot->data)
-			return -ENOMEM;
-		slot->dma = ib_dma_map_single(qp->device, slot->data, ring->slot_bytes,
-					      ring->direction);
-		if (ib_dma_mapping_error(qp->device, slot->dma)) {
-			kfree(slot->data);
+		if (ring->size % mad_ring_run(ring)) {
+			slot->data = slot[-1].data + mad_ring_stride(ring);
+			slot->dma = slot[-1].dma + mad_ring_stride(ring);
+		} else if (mad_ring_map_run(qp, ring, slot)) {
 			return -ENOMEM;
 		}
 		slot->cqe.done = done;

@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Path records, and path queries with the test as the SA. */
+#include <rdma/ib_sa.h>
+
+#include "ib_core/mad_rig.h"
+
+/* Laid out byte by byte from the specification's table, with no two fields alike. */
+static const u8 path_bytes[64] = {
+	0x01, 0x02, 0x03, 0x04, 0x05, 0x06, 0x07, 0x08,
+	0xfe, 0x80, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xdd,
+	0xfe, 0x80, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x55,
+	0x12, 0x34, 0x00, 0x13,
+	0x8a, 0xbc, 0xde, 0x40,
+	0x60, 0x85, 0x80, 0x01,
+	0x9e, 0xf7, 0x84, 0x50,
+	0xd2, 0x09, 0, 0, 0, 0, 0, 0,
+};
+
+static void path_fill(struct sa_path_rec *path)
+{
+	memset(path, 0, sizeof(*path));
+	path->service_id = cpu_to_be64(0x0102030405060708);
+	path->dgid.global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
+	path->dgid.global.interface_id = cpu_to_be64(0xdd);
+	path->sgid.global.subnet_prefix = cpu_to_be64(0xfe80ULL << 48);
+	path->sgid.global.interface_id = cpu_to_be64(0x55);
+	path->ib.dlid = cpu_to_be16(0x1234);
+	path->ib.slid = cpu_to_be16(0x13);
+	path->ib.raw_traffic = 1;
+	path->flow_label = cpu_to_be32(0xabcde);
+	path->hop_limit = 0x40;
+	path->traffic_class = 0x60;
+	path->reversible = 1;
+	path->numb_path = 5;
+	path->pkey = cpu_to_be16(0x8001);
+	path->qos_class = cpu_to_be16(0x9ef);
+	path->sl = 7;
+	path->mtu_selector = IB_SA_EQ;
+	path->mtu = IB_MTU_2048;
+	path->rate_selector = IB_SA_LT;
+	path->rate = IB_RATE_100_GBPS;
+	path->packet_life_time_selector = IB_SA_BEST;
+	path->packet_life_time = 18;
+	path->preference = 9;
+}
+
+struct asker {
+	struct ib_sa_client client;
+	struct ib_sa_query *query;
+	atomic_t calls;
+	int status;
+	unsigned int count;
+	struct sa_path_rec path;
+};
+
+static void answered(int status, struct sa_path_rec *path, unsigned int count, void *context)
+{
+	struct asker *asker = context;
+
+	asker->status = status;
+	asker->count = count;
+	if (path)
+		memcpy(&asker->path, path, sizeof(*path));
+	atomic_inc_return(&asker->calls);
+}
+
+static int sa_test_init(struct kunit *test)
+{
+	/* Made before the device, so that it outlasts any query. */
+	struct asker *asker = kunit_kzalloc(test, sizeof(*asker), GFP_KERNEL);
+	struct mad_rig *rig = rig_alloc(test);
+
+	KUNIT_ASSERT_NOT_NULL(test, asker);
+	ib_sa_register_client(&asker->client);
+	rig->context = asker;
+	rig_start(rig);
+	return 0;
+}
+
+static int ask_on(struct mad_rig *rig, struct ib_device *device, u32 port, unsigned long timeout_ms)
+{
+	struct asker *asker = rig->context;
+	struct sa_path_rec path;
+
+	path_fill(&path);
+	return ib_sa_path_rec_get(&asker->client, device, port, &path,
+				  IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID, timeout_ms, GFP_KERNEL,
+				  answered, asker, &asker->query);
+}
+
+static int ask(struct mad_rig *rig, unsigned long timeout_ms)
+{
+	int id = ask_on(rig, &rig->fake->ibdev, 1, timeout_ms);
+
+	KUNIT_ASSERT_GE(rig->test, id, 0);
+	return id;
+}
+
+/* Unregistering waits for the query, so a second callback would have come by then. */
+static void expect_outcome(struct mad_rig *rig, int status)
+{
+	struct asker *asker = rig->context;
+
+	rig_await(rig, atomic_read(&asker->calls));
+	ib_sa_unregister_client(&asker->client);
+	KUNIT_EXPECT_EQ(rig->test, atomic_xchg(&asker->calls, 0), 1);
+	KUNIT_EXPECT_EQ(rig->test, asker->status, status);
+	ib_sa_register_client(&asker->client);
+}
+
+static void a_path_has_the_specified_bytes(struct kunit *test)
+{
+	struct sa_path_rec path, unpacked;
+	u8 bytes[64];
+
+	path_fill(&path);
+	memset(bytes, 0xff, sizeof(bytes));
+	ib_sa_pack_path(&path, bytes);
+	KUNIT_EXPECT_MEMEQ(test, bytes, path_bytes, 64);
+
+	/* Reserved bits are ignored on the way in, and a value too wide stays in its field. */
+	bytes[44] |= 0x70;
+	memset(&unpacked, 0, sizeof(unpacked));
+	ib_sa_unpack_path(bytes, &unpacked);
+	KUNIT_EXPECT_MEMEQ(test, &unpacked, &path, sizeof(path));
+	path.sl |= 0xf0;
+	path.mtu |= 0xc0;
+	path.flow_label |= cpu_to_be32(0xfff00000);
+	ib_sa_pack_path(&path, bytes);
+	KUNIT_EXPECT_MEMEQ(test, bytes, path_bytes, 64);
+}
+
+static void a_query_gets_its_path(struct kunit *test)
+{
+	static const u8 start[] = { 1, 0x03, 2, 0x01, 0, 0, 0, 0 };
+	static const u8 mask[] = { 0, 0, 0, 0, 0, 0, 0, 0x0c };
+	struct mad_rig *rig = test->priv;
+	struct asker *asker = rig->context;
+	struct fake_packet *request, response;
+	struct sa_path_rec expected;
+
+	ask(rig, RIG_LONG_MS);
+	request = rig_next(rig);
+	KUNIT_EXPECT_EQ(test, request->ah.ib.dlid, 1);
+	KUNIT_EXPECT_EQ(test, request->dest_qpn, 1);
+	KUNIT_EXPECT_MEMEQ(test, request->data, start, 8);
+	KUNIT_EXPECT_EQ(test, be16_to_cpu(rig_hdr(request)->attr_id), 0x35);
+	KUNIT_EXPECT_MEMEQ(test, request->data + 48, mask, 8);
+	KUNIT_EXPECT_MEMEQ(test, request->data + 56, path_bytes, 64);
+
+	response = rig_response(request);
+	response.data[56 + 41] = 0x99;
+	rig_deliver(rig, &response);
+	expect_outcome(rig, 0);
+	path_fill(&expected);
+	KUNIT_EXPECT_EQ(test, asker->count, 1);
+	KUNIT_EXPECT_EQ(test, be16_to_cpu(asker->path.ib.dlid), 0x1299);
+	KUNIT_EXPECT_EQ(test, asker->path.rec_type, SA_PATH_REC_TYPE_IB);
+	KUNIT_EXPECT_MEMEQ(test, &asker->path.dgid, &expected.dgid, 16);
+}
+
+static void a_refusal_or_a_wrong_attribute_is_einval(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct fake_packet response;
+
+	ask(rig, RIG_LONG_MS);
+	response = rig_response(rig_next(rig));
+	rig_hdr(&response)->status = cpu_to_be16(0x0300);
+	rig_deliver(rig, &response);
+	expect_outcome(rig, -EINVAL);
+	KUNIT_EXPECT_TRUE(test, rig_refused(rig, "status 0x300 (no records)"));
+
+	ask(rig, RIG_LONG_MS);
+	response = rig_response(rig_next(rig));
+	rig_hdr(&response)->attr_id = cpu_to_be16(0x38);
+	rig_deliver(rig, &response);
+	expect_outcome(rig, -EINVAL);
+}
+
+static void a_silent_sa_is_asked_eleven_times(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct asker *asker = rig->context;
+
+	ask(rig, 20);
+	expect_outcome(rig, -ETIMEDOUT);
+	KUNIT_EXPECT_EQ(test, asker->count, 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->nr_sent), 11);
+	KUNIT_EXPECT_TRUE(test, rig_refused(rig, "the SA at LID 1 answered none of 11 requests"));
+
+	ask(rig, 0);
+	expect_outcome(rig, -ETIMEDOUT);
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->nr_sent), 12);
+}
+
+static void a_cancel_hits_only_its_own_query(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct asker *asker = rig->context;
+	int id = ask(rig, RIG_LONG_MS);
+	struct ib_sa_query *old = asker->query;
+	struct fake_packet response;
+
+	rig_next(rig);
+	ib_sa_cancel_query(id, old);
+	ib_sa_cancel_query(id, old);
+	expect_outcome(rig, -EINTR);
+
+	ask(rig, RIG_LONG_MS);
+	ib_sa_cancel_query(id, old);
+	ib_sa_cancel_query(id, asker->query);
+	ib_sa_cancel_query(id, NULL);
+	response = rig_response(rig_next(rig));
+	rig_deliver(rig, &response);
+	expect_outcome(rig, 0);
+}
+
+static void queries_follow_the_subnet_manager(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct fake_port *port = &rig->fake->port[1];
+	struct fake_packet response, *request;
+
+	/* One that is under way keeps the address that it started with. */
+	ask(rig, RIG_LONG_MS);
+	response = rig_response(rig_next(rig));
+	port->attr.sm_lid = 0;
+	fake_port_event(rig->fake, 1, IB_EVENT_PORT_ERR);
+	KUNIT_EXPECT_EQ(test, ask_on(rig, &rig->fake->ibdev, 1, 10), -EAGAIN);
+	KUNIT_EXPECT_TRUE(test, rig_refused(rig, "knows of no subnet manager"));
+	rig_deliver(rig, &response);
+	expect_outcome(rig, 0);
+
+	port->attr.sm_lid = 0x77;
+	port->attr.sm_sl = 3;
+	fake_port_event(rig->fake, 1, IB_EVENT_SM_CHANGE);
+	ask(rig, RIG_LONG_MS);
+	request = rig_next(rig);
+	KUNIT_EXPECT_EQ(test, request->ah.ib.dlid, 0x77);
+	KUNIT_EXPECT_EQ(test, request->ah.sl, 3);
+	KUNIT_EXPECT_EQ(test, request->pkey_index, 0);
+
+	port->pkeys[0] = 0x8001;
+	port->pkeys[2] = 0xffff;
+	fake_port_event(rig->fake, 1, IB_EVENT_PKEY_CHANGE);
+	ask(rig, RIG_LONG_MS);
+	KUNIT_EXPECT_EQ(test, rig_next(rig)->pkey_index, 2);
+}
+
+static void removing_the_device_interrupts_its_queries(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct asker *asker = rig->context;
+
+	ask(rig, RIG_LONG_MS);
+	fake_device_unregister(rig->fake);
+	KUNIT_EXPECT_EQ(test, atomic_read(&asker->calls), 1);
+	expect_outcome(rig, -EINTR);
+	KUNIT_EXPECT_EQ(test, ask_on(rig, &rig->fake->ibdev, 1, 10), -ENODEV);
+}
+
+static void a_query_needs_an_infiniband_port_and_record(struct kunit *test)
+{
+	struct sa_path_rec roce = { .rec_type = SA_PATH_REC_TYPE_ROCE_V2 };
+	struct fake_device *plain = fake_device_add(test, 0, NULL);
+	struct mad_rig *rig = test->priv;
+	struct asker *asker = rig->context;
+
+	KUNIT_EXPECT_EQ(test, ask_on(rig, &plain->ibdev, 1, 10), -ENODEV);
+	KUNIT_EXPECT_EQ(test, ask_on(rig, &rig->fake->ibdev, 3, 10), -EINVAL);
+	KUNIT_EXPECT_NULL(test, asker->query);
+	KUNIT_EXPECT_EQ(test, ib_sa_path_rec_get(&asker->client, &rig->fake->ibdev, 1, &roce, 0, 10,
+						 GFP_KERNEL, answered, asker, &asker->query),
+			-EINVAL);
+	KUNIT_EXPECT_EQ(test, atomic_read(&asker->client.users), 1);
+	rig_expect_silence(rig);
+}
+
+static void a_path_gives_an_address(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct ib_device *device = &rig->fake->ibdev;
+	struct sa_path_rec path;
+	struct rdma_ah_attr ah;
+
+	rig->fake->port[1].attr.lmc = 2;
+	fake_port_event(rig->fake, 1, IB_EVENT_LID_CHANGE);
+	path_fill(&path);
+	KUNIT_EXPECT_EQ(test, ib_init_ah_attr_from_path(device, 1, &path, &ah, NULL), -ENOENT);
+
+	path.sgid = rig->fake->port[1].gids[0];
+	KUNIT_ASSERT_EQ(test, ib_init_ah_attr_from_path(device, 1, &path, &ah, NULL), 0);
+	KUNIT_EXPECT_EQ(test, ah.ah_flags, IB_AH_GRH);
+	KUNIT_EXPECT_MEMEQ(test, &ah.grh.dgid, &path.dgid, 16);
+	KUNIT_EXPECT_EQ(test, ah.grh.sgid_attr->index, 0);
+	KUNIT_EXPECT_EQ(test, ah.grh.flow_label, 0xabcde);
+	KUNIT_EXPECT_EQ(test, ah.grh.hop_limit, 0x40);
+	KUNIT_EXPECT_EQ(test, ah.grh.traffic_class, 0x60);
+	rdma_destroy_ah_attr(&ah);
+
+	path.hop_limit = 0;
+	KUNIT_ASSERT_EQ(test, ib_init_ah_attr_from_path(device, 1, &path, &ah, NULL), 0);
+	KUNIT_EXPECT_EQ(test, ah.type, RDMA_AH_ATTR_TYPE_IB);
+	KUNIT_EXPECT_EQ(test, ah.ah_flags, 0);
+	KUNIT_EXPECT_EQ(test, ah.ib.dlid, 0x1234);
+	KUNIT_EXPECT_EQ(test, ah.ib.src_path_bits, 3);
+	KUNIT_EXPECT_EQ(test, ah.sl, 7);
+	KUNIT_EXPECT_EQ(test, ah.static_rate, IB_RATE_100_GBPS);
+	KUNIT_EXPECT_EQ(test, ah.port_num, 1);
+}
+
+static struct kunit_case sa_path_cases[] = {
+	KUNIT_CASE(a_path_has_the_specified_bytes),
+	KUNIT_CASE(a_query_gets_its_path),
+	KUNIT_CASE(a_refusal_or_a_wrong_attribute_is_einval),
+	KUNIT_CASE(a_silent_sa_is_asked_eleven_times),
+	KUNIT_CASE(a_cancel_hits_only_its_own_query),
+	KUNIT_CASE(queries_follow_the_subnet_manager),
+	KUNIT_CASE(removing_the_device_interrupts_its_queries),
+	KUNIT_CASE(a_query_needs_an_infiniband_port_and_record),
+	KUNIT_CASE(a_path_gives_an_address),
+	{}
+};
+
+static struct kunit_suite sa_path_suite = {
+	.name = "sa_path",
+	.init = sa_test_init,
+	.exit = rig_exit,
+	.test_cases = sa_path_cases,
+};
+
+kunit_test_suite(sa_path_suite);
