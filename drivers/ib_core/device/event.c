@@ -79,6 +79,22 @@ static struct queued_event *events_make_room(struct ibdev_events *events,
 	return entry;
 }
 
+static void events_append(struct ibdev_events *events, const struct ib_event *event)
+{
+	struct queued_event *entry = events_make_room(events, event);
+
+	lockdep_assert_held(&events->lock);
+	if (!entry) {
+		refuse(why_port(event->device, event_port(event)), 0,
+		       "event \"%s\" is lost: no memory to queue it", ib_event_msg(event->event));
+		return;
+	}
+	entry->event = *event;
+	list_add_tail(&entry->node, &events->queue);
+	if (events->flow == IBDEV_EVENTS_FLOWING)
+		queue_work(ib_wq, &events->work);
+}
+
 /**
  * ib_dispatch_event() - Report an event of a device or a port
  * @event: the event, which is copied
@@ -90,21 +106,12 @@ static struct queued_event *events_make_room(struct ibdev_events *events,
 void ib_dispatch_event(const struct ib_event *event)
 {
 	struct ibdev_events *events = &to_core(event->device)->events;
-	struct queued_event *entry;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&events->lock);
-	if (events->flow == IBDEV_EVENTS_ENDED)
-		return;
-	entry = events_make_room(events, event);
-	if (!entry) {
-		refuse(why_port(event->device, event_port(event)), 0,
-		       "event \"%s\" is lost: no memory to queue it", ib_event_msg(event->event));
-		return;
-	}
-	entry->event = *event;
-	list_add_tail(&entry->node, &events->queue);
-	if (events->flow == IBDEV_EVENTS_FLOWING)
-		queue_work(ib_wq, &events->work);
+	spin_lock_irqsave(&events->lock, flags);
+	if (events->flow != IBDEV_EVENTS_ENDED)
+		events_append(events, event);
+	spin_unlock_irqrestore(&events->lock, flags);
 }
 EXPORT_SYMBOL(ib_dispatch_event);
 

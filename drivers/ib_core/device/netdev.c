@@ -72,6 +72,7 @@ static struct net_device *port_get_netdev(struct ib_device *device, u32 port)
 {
 	struct net_device *netdev;
 	struct ib_port_data *data;
+	unsigned long flags;
 
 	if (!device->port_data || !rdma_is_port_valid(device, port))
 		return NULL;
@@ -79,9 +80,10 @@ static struct net_device *port_get_netdev(struct ib_device *device, u32 port)
 		return device->ops.get_netdev(device, port);
 
 	data = &device->port_data[port];
-	guard(spinlock_irqsave)(&data->netdev_lock);
+	spin_lock_irqsave(&data->netdev_lock, flags);
 	netdev = rcu_dereference_protected(data->netdev, lockdep_is_held(&data->netdev_lock));
 	dev_hold(netdev);
+	spin_unlock_irqrestore(&data->netdev_lock, flags);
 	return netdev;
 }
 
