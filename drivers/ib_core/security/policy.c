@@ -6,10 +6,13 @@
 
 #include "security/private.h"
 
-/* The KUnit suite stands in for a policy here. */
+/* The KUnit suite stands in for a policy here. Sparse does not know __has_include(). */
+#ifndef __CHECKER__
 #if __has_include("kunit/static_stub.h")
 #include <kunit/static_stub.h>
-#else
+#endif
+#endif
+#ifndef KUNIT_STATIC_STUB_REDIRECT
 #define KUNIT_STATIC_STUB_REDIRECT(...)
 #endif
 

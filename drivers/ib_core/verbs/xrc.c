@@ -53,8 +53,9 @@ EXPORT_SYMBOL(ib_dealloc_xrcd_user);
 static void target_event(struct ib_event *event, void *context)
 {
 	struct ib_qp *target = context, *handle;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&target->device->qp_open_list_lock);
+	spin_lock_irqsave(&target->device->qp_open_list_lock, flags);
 	list_for_each_entry(handle, &target->open_list, open_list) {
 		struct ib_event own = *event;
 
@@ -62,6 +63,7 @@ static void target_event(struct ib_event *event, void *context)
 		if (handle->event_handler)
 			handle->event_handler(&own, handle->qp_context);
 	}
+	spin_unlock_irqrestore(&target->device->qp_open_list_lock, flags);
 }
 
 static struct ib_qp *handle_open(struct ib_qp *target, struct ib_uqp_object *uobject,

@@ -72,7 +72,7 @@ static void mr_holds_its_pd(struct kunit *test)
 	rig->device->ops.dereg_mr = refuse_dereg_mr;
 	KUNIT_EXPECT_EQ(test, ib_dereg_mr(fast), -EIO);
 	RIG_EXPECT_USES(test, rig->pd, 2);
-	rig->device->ops = rig->ops;
+	rig->device->ops = *rig->ops;
 	KUNIT_EXPECT_EQ(test, ib_dereg_mr(fast), 0);
 	KUNIT_EXPECT_EQ(test, ib_dereg_mr(user), 0);
 	KUNIT_EXPECT_EQ(test, tracked(rig, RDMA_RESTRACK_MR), 0);
@@ -200,7 +200,7 @@ static void qp_failures_unwind(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ib_destroy_qp(qp), -EIO);
 	KUNIT_EXPECT_EQ(test, tracked(rig, RDMA_RESTRACK_QP), 1);
 	RIG_EXPECT_USES(test, rig->pd, 1);
-	rig->device->ops = rig->ops;
+	rig->device->ops = *rig->ops;
 	KUNIT_EXPECT_EQ(test, ib_destroy_qp(qp), 0);
 
 	/* The MRs of rdma_rw come after the QP itself. */
@@ -285,7 +285,7 @@ static void xrc_target_that_stays_can_be_opened_again(struct kunit *test)
 
 	rig->device->ops.destroy_qp = rig_refuse_destroy_qp;
 	KUNIT_EXPECT_EQ(test, ib_destroy_qp(handle), 0);
-	rig->device->ops = rig->ops;
+	rig->device->ops = *rig->ops;
 	handle = rig_xrc_open(xrcd, number, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, handle);
 

@@ -246,7 +246,7 @@ static int modify_and_report(struct ib_qp *qp, struct ib_qp_attr *attr, int mask
 	struct ib_event event = { .event = IB_EVENT_QP_LAST_WQE_REACHED, .element.qp = qp };
 	struct rig *rig = to_fake(qp->device)->context;
 	bool was_working = rig_qp_state(qp) != IB_QPS_ERR;
-	int err = rig->ops.modify_qp(qp, attr, mask, udata);
+	int err = rig->ops->modify_qp(qp, attr, mask, udata);
 
 	if (!err && was_working && attr->qp_state == IB_QPS_ERR)
 		qp->event_handler(&event, qp->qp_context);

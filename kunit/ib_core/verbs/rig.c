@@ -18,11 +18,13 @@ static const struct ib_device_ops rig_ops = {
 int verbs_rig_init(struct kunit *test)
 {
 	struct rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
+	void *ops = kunit_kmalloc(test, sizeof(*rig->ops), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, rig);
+	KUNIT_ASSERT_NOT_NULL(test, ops);
 	rig->fake = fake_device_add(test, RDMA_CORE_CAP_PROT_IB, &rig_ops);
 	rig->device = &rig->fake->ibdev;
-	rig->ops = rig->device->ops;
+	rig->ops = memcpy(ops, &rig->device->ops, sizeof(*rig->ops));
 	rig->pd = ib_alloc_pd(rig->device, 0);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, rig->pd);
 	rig->cq = ib_alloc_cq(rig->device, NULL, 16, 0, IB_POLL_DIRECT);
@@ -37,7 +39,7 @@ void verbs_rig_exit(struct kunit *test)
 
 	if (!rig)
 		return;
-	rig->device->ops = rig->ops;
+	rig->device->ops = *rig->ops;
 	RIG_EXPECT_USES(test, rig->cq, 0);
 	RIG_EXPECT_USES(test, rig->pd, 0);
 	KUNIT_EXPECT_EQ(test, rig_gid_users(rig, 1), 0);

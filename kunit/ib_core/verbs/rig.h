@@ -18,7 +18,7 @@
 struct rig {
 	struct fake_device *fake;
 	struct ib_device *device;
-	typeof(((struct ib_device *)NULL)->ops) ops;
+	const struct ib_device_ops *ops;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
 };

@@ -169,7 +169,7 @@ static void qp_that_survives_its_destroy_is_checked_afterwards(struct kunit *tes
 	rig->device->ops.destroy_qp = change_policy_and_fail;
 	KUNIT_EXPECT_EQ_MSG(test, ib_destroy_qp(qp), -EIO, "it must be let be meanwhile");
 	KUNIT_EXPECT_EQ(test, rig_qp_state(qp), IB_QPS_ERR);
-	rig->device->ops = rig->ops;
+	rig->device->ops = *rig->ops;
 	KUNIT_EXPECT_EQ(test, ib_destroy_qp(qp), 0);
 }
 
