@@ -59,16 +59,19 @@ EXPORT_SYMBOL(iw_cm_listen);
 static int iwcm_handshake_begin(struct iwcm_id *cm, enum iwcm_input input, u32 qpn)
 {
 	struct ib_device *device = cm->id.device;
+	int effects = 0;
 
-	guard(spinlock_irq)(&cm->lock);
-	if (iwcm_rule(cm->state, input)->legal) {
-		cm->qp = device->ops.iw_get_qp(device, qpn);
-		if (!cm->qp)
-			return refuse(why_iwcm(cm), -EINVAL, "%s: the device has no QP %u",
-				      iwcm_input_name(input), qpn);
-		device->ops.iw_add_ref(cm->qp);
+	scoped_guard(spinlock_irq, &cm->lock) {
+		if (iwcm_rule(cm->state, input)->legal) {
+			cm->qp = device->ops.iw_get_qp(device, qpn);
+			if (!cm->qp)
+				return refuse(why_iwcm(cm), -EINVAL, "%s: the device has no QP %u",
+					      iwcm_input_name(input), qpn);
+			device->ops.iw_add_ref(cm->qp);
+		}
+		effects = iwcm_step(cm, input);
 	}
-	return iwcm_step(cm, input);
+	return effects;
 }
 
 static int iwcm_handshake_failed(struct iwcm_id *cm, const char *call,

@@ -90,6 +90,27 @@ static int iwcm_input_of(const struct iwcm_id *cm, const struct iw_cm_event *eve
 		      event->event);
 }
 
+static int iwcm_take_event(struct iwcm_id *cm, enum iwcm_input input,
+			   const struct iw_cm_event *event)
+{
+	int effects = iwcm_step(cm, input);
+
+	if (effects <= 0)
+		return effects;
+	if (effects & IWCM_FX_QUEUE_REQUEST)
+		return iwcm_queue_request(cm, event);
+
+	iwcm_keep(cm, effects & IWCM_FX_TELL_CLOSE ? &cm->close : &cm->outcome, event);
+	if (effects & IWCM_FX_TELL_RESET) {
+		cm->outcome.event = IW_CM_EVENT_CONNECT_REPLY;
+		cm->outcome.status = -ECONNRESET;
+		cm->outcome.local_addr = cm->id.local_addr;
+		cm->outcome.remote_addr = cm->id.remote_addr;
+	}
+	iwcm_kick(cm);
+	return 0;
+}
+
 /**
  * iwcm_report() - Take an event from the driver; this is every ID's event_handler
  * @id: the ID, on which the driver holds a reference
@@ -103,27 +124,14 @@ int iwcm_report(struct iw_cm_id *id, struct iw_cm_event *event)
 {
 	struct iwcm_id *cm = to_iwcm(id);
 	int input = iwcm_input_of(cm, event);
-	int effects;
+	int err = 0;
 
 	if (input < 0)
 		return input;
 
-	guard(spinlock_irqsave)(&cm->lock);
-	effects = iwcm_step(cm, input);
-	if (effects <= 0)
-		return effects;
-	if (effects & IWCM_FX_QUEUE_REQUEST)
-		return iwcm_queue_request(cm, event);
-
-	iwcm_keep(cm, effects & IWCM_FX_TELL_CLOSE ? &cm->close : &cm->outcome, event);
-	if (effects & IWCM_FX_TELL_RESET) {
-		cm->outcome.event = IW_CM_EVENT_CONNECT_REPLY;
-		cm->outcome.status = -ECONNRESET;
-		cm->outcome.local_addr = id->local_addr;
-		cm->outcome.remote_addr = id->remote_addr;
-	}
-	iwcm_kick(cm);
-	return 0;
+	scoped_guard(spinlock_irqsave, &cm->lock)
+		err = iwcm_take_event(cm, input, event);
+	return err;
 }
 
 /* Moves the ID's oldest event to @event, and makes the caller its deliverer. */
@@ -143,11 +151,12 @@ static bool iwcm_claim_event(struct iwcm_id *cm, struct iw_cm_event *event)
 
 static void iwcm_delivery_end(struct iwcm_id *cm)
 {
-	guard(spinlock_irq)(&cm->lock);
+	spin_lock_irq(&cm->lock);
 	cm->deliverer = NULL;
 	wake_up_all(&cm->changed);
 	if (cm->outcome.event || cm->close.event || cm->nr_requests)
 		iwcm_kick(cm);
+	spin_unlock_irq(&cm->lock);
 }
 
 static void iwcm_note_declined(struct iwcm_id *listener, const struct iwcm_id *cm, int err)

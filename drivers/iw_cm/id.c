@@ -119,7 +119,7 @@ int iwcm_apply(struct iwcm_id *cm, enum iwcm_input input, struct ib_qp **qp)
 	int effects;
 
 	*qp = NULL;
-	guard(spinlock_irq)(&cm->lock);
+	spin_lock_irq(&cm->lock);
 	wait_event_lock_irq(cm->changed, !(iwcm_rule(cm->state, input)->effects & IWCM_FX_WAIT),
 			    cm->lock);
 	effects = iwcm_step(cm, input);
@@ -129,6 +129,7 @@ int iwcm_apply(struct iwcm_id *cm, enum iwcm_input input, struct ib_qp **qp)
 		*qp = cm->qp;
 		cm->id.device->ops.iw_add_ref(*qp);
 	}
+	spin_unlock_irq(&cm->lock);
 	return effects;
 }
 

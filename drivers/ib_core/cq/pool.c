@@ -38,11 +38,12 @@ static struct ib_cq *cq_pool_borrow(struct ib_device *device, enum ib_poll_conte
 {
 	struct ib_cq *cq;
 
-	guard(spinlock_irq)(&device->cq_pools_lock);
-	list_for_each_entry(cq, &device->cq_pools[context], pool_entry) {
-		if (cq->comp_vector == vector && entries <= cq->cqe - cq->cqe_used) {
-			cq->cqe_used += entries;
-			return cq;
+	scoped_guard(spinlock_irq, &device->cq_pools_lock) {
+		list_for_each_entry(cq, &device->cq_pools[context], pool_entry) {
+			if (cq->comp_vector == vector && entries <= cq->cqe - cq->cqe_used) {
+				cq->cqe_used += entries;
+				return cq;
+			}
 		}
 	}
 	return NULL;
@@ -69,8 +70,8 @@ static struct ib_cq *cq_pool_grow(struct ib_device *device, enum ib_poll_context
 	cq->cqe_used = entries;
 	cq->shared = true;
 
-	guard(spinlock_irq)(&device->cq_pools_lock);
-	list_add(&cq->pool_entry, &device->cq_pools[context]);
+	scoped_guard(spinlock_irq, &device->cq_pools_lock)
+		list_add(&cq->pool_entry, &device->cq_pools[context]);
 	return cq;
 }
 
@@ -109,12 +110,13 @@ EXPORT_SYMBOL(ib_cq_pool_get);
  */
 void ib_cq_pool_put(struct ib_cq *cq, unsigned int nr_cqe)
 {
-	guard(spinlock_irq)(&cq->device->cq_pools_lock);
+	spin_lock_irq(&cq->device->cq_pools_lock);
 	if (nr_cqe <= cq->cqe_used)
 		cq->cqe_used -= nr_cqe;
 	else
 		refuse(why_cq(cq), -EINVAL,
 		       "shared CQ: %u entries given back, but only %u are lent", nr_cqe,
 		       cq->cqe_used);
+	spin_unlock_irq(&cq->device->cq_pools_lock);
 }
 EXPORT_SYMBOL(ib_cq_pool_put);

@@ -12,15 +12,16 @@
  */
 struct ib_mr *ib_mr_pool_get(struct ib_qp *qp, struct list_head *list)
 {
-	struct list_head *first;
+	struct list_head *first = NULL;
 
-	guard(spinlock_irqsave)(&qp->mr_lock);
-	if (list_empty(list))
-		return NULL;
+	scoped_guard(spinlock_irqsave, &qp->mr_lock) {
+		if (list_empty(list))
+			return NULL;
 
-	qp->mrs_used++;
-	first = list->next;
-	list_del(first);
+		qp->mrs_used++;
+		first = list->next;
+		list_del(first);
+	}
 	return list_entry(first, struct ib_mr, qp_entry);
 }
 EXPORT_SYMBOL(ib_mr_pool_get);
@@ -35,9 +36,10 @@ EXPORT_SYMBOL(ib_mr_pool_get);
  */
 void ib_mr_pool_put(struct ib_qp *qp, struct list_head *list, struct ib_mr *mr)
 {
-	guard(spinlock_irqsave)(&qp->mr_lock);
-	qp->mrs_used--;
-	list_add(&mr->qp_entry, list);
+	scoped_guard(spinlock_irqsave, &qp->mr_lock) {
+		qp->mrs_used--;
+		list_add(&mr->qp_entry, list);
+	}
 }
 EXPORT_SYMBOL(ib_mr_pool_put);
 

@@ -58,15 +58,15 @@ static int mmap_entry_publish(struct rdma_user_mmap_entry *entry, struct xa_limi
 	u32 first;
 	int err;
 
-	guard(spinlock)(&pages->xa_lock);
+	xa_lock(pages);
 	err = mmap_pages_reserve(pages, starts, entry->npages, &first);
-	if (err)
-		return err;
-
-	/* The slot is reserved, so storing allocates nothing and cannot fail. */
-	entry->start_pgoff = first;
-	__xa_store(pages, first, entry, GFP_NOWAIT);
-	return 0;
+	if (!err) {
+		/* The slot is reserved, so storing allocates nothing and cannot fail. */
+		entry->start_pgoff = first;
+		__xa_store(pages, first, entry, GFP_NOWAIT);
+	}
+	xa_unlock(pages);
+	return err;
 }
 
 /**
@@ -133,12 +133,13 @@ EXPORT_SYMBOL(rdma_user_mmap_entry_insert);
 struct rdma_user_mmap_entry *rdma_user_mmap_entry_get_pgoff(struct ib_ucontext *ucontext,
 							    unsigned long pgoff)
 {
-	struct rdma_user_mmap_entry *found;
+	struct rdma_user_mmap_entry *found = NULL;
 
-	guard(spinlock)(&ucontext->mmap_xa.xa_lock);
-	found = xa_load(&ucontext->mmap_xa, pgoff);
-	if (found && !found->driver_removed && kref_get_unless_zero(&found->ref))
-		return found;
+	scoped_guard(spinlock, &ucontext->mmap_xa.xa_lock) {
+		found = xa_load(&ucontext->mmap_xa, pgoff);
+		if (found && !found->driver_removed && kref_get_unless_zero(&found->ref))
+			return found;
+	}
 
 	refuse(why_context(ucontext), 0, "mmap at page %#lx: %s", pgoff,
 	       found ? "its object has been destroyed" : "the driver handed out no such offset");

@@ -169,11 +169,12 @@ struct portmap_daemon portmap_daemon_find(const struct ib_device *device)
 		refuse(why_object(device, 0, WHY_IW_CM, 0), err,
 		       "ports are not mapped: no port mapper accepted the kernel's registration");
 
-	guard(spinlock)(portmap_lock);
-	if (portmap_state.registered)
-		return portmap_state.daemon;
-	if (err == -ETIMEDOUT)
-		portmap_state.hold_off_until = get_jiffies_64() + PORTMAP_HOLD_OFF_JIFFIES;
+	scoped_guard(spinlock, portmap_lock) {
+		if (portmap_state.registered)
+			return portmap_state.daemon;
+		if (err == -ETIMEDOUT)
+			portmap_state.hold_off_until = get_jiffies_64() + PORTMAP_HOLD_OFF_JIFFIES;
+	}
 	return none;
 }
 
@@ -258,7 +259,7 @@ static int portmap_on_answer(const struct portmap_msg *msg, u32 sender)
 	bool registering;
 	int err;
 
-	guard(spinlock)(portmap_lock);
+	lockdep_assert_held(portmap_lock);
 	request = xa_load(&portmap_requests, msg->answers);
 	if (!request && complaint)
 		return refuse(why_portmap(msg->op), 0, "the port mapper reports error %u: %s",
@@ -319,7 +320,9 @@ static int portmap_receive(struct sk_buff *reply, struct netlink_callback *cb)
 	case RDMA_NL_IWPM_MAPINFO_NUM:
 		return portmap_on_notice(&msg, sender);
 	default:
-		return portmap_on_answer(&msg, sender);
+		scoped_guard(spinlock, portmap_lock)
+			err = portmap_on_answer(&msg, sender);
+		return err;
 	}
 }
 
@@ -346,9 +349,9 @@ static int portmap_socket_closed(struct notifier_block *block, unsigned long eve
 	    !net_eq(closed->net, &init_net))
 		return NOTIFY_DONE;
 
-	guard(spinlock)(portmap_lock);
-	if (closed->portid == portmap_state.daemon.portid)
-		portmap_daemon_set(0, 0, false);
+	scoped_guard(spinlock, portmap_lock)
+		if (closed->portid == portmap_state.daemon.portid)
+			portmap_daemon_set(0, 0, false);
 	return NOTIFY_OK;
 }
 

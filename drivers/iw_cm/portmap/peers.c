@@ -72,7 +72,7 @@ int portmap_peer_add(const struct portmap_msg *info)
 	peer->mapped_remote = info->mapped_remote;
 	peer->remote = info->remote;
 
-	guard(spinlock)(&peers_lock);
+	spin_lock(&peers_lock);
 	old = peer_find(&info->mapped_local, &info->mapped_remote, hash);
 	if (!old && peers_count == PORTMAP_PEERS_MAX) {
 		old = list_first_entry(&peers_by_age, struct portmap_peer, by_age);
@@ -86,6 +86,7 @@ int portmap_peer_add(const struct portmap_msg *info)
 	hash_add(peers_by_address, &peer->by_address, hash);
 	list_add_tail(&peer->by_age, &peers_by_age);
 	peers_count++;
+	spin_unlock(&peers_lock);
 	return 0;
 }
 
@@ -96,13 +97,14 @@ bool portmap_peer_take(const union portmap_addr *mapped_local,
 	u32 hash = peer_hash(mapped_remote);
 	struct portmap_peer *peer;
 
-	guard(spinlock)(&peers_lock);
-	peer = peer_find(mapped_local, mapped_remote, hash);
-	if (!peer)
-		return false;
+	scoped_guard(spinlock, &peers_lock) {
+		peer = peer_find(mapped_local, mapped_remote, hash);
+		if (!peer)
+			return false;
 
-	*remote = peer->remote;
-	peer_free(peer);
+		*remote = peer->remote;
+		peer_free(peer);
+	}
 	return true;
 }
 
@@ -110,7 +112,7 @@ void portmap_peers_clear(void)
 {
 	struct portmap_peer *peer, *next;
 
-	guard(spinlock)(&peers_lock);
-	list_for_each_entry_safe(peer, next, &peers_by_age, by_age)
-		peer_free(peer);
+	scoped_guard(spinlock, &peers_lock)
+		list_for_each_entry_safe(peer, next, &peers_by_age, by_age)
+			peer_free(peer);
 }
