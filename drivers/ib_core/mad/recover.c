@@ -86,20 +86,33 @@ void mad_qp_slot_returned(struct mad_qp *qp, const struct mad_ring *ring)
 		mad_health_wake(qp);
 }
 
-static bool mad_link_is_down(struct mad_qp *qp)
+static bool mad_link_is_down(struct mad_qp *qp, const struct ib_ah *ah)
 {
+	struct net_device *netdev;
 	enum ib_port_state state;
 
-	return !ib_get_cached_port_state(qp->device, qp->port, &state) && state != IB_PORT_ACTIVE;
+	if (!ib_get_cached_port_state(qp->device, qp->port, &state) && state != IB_PORT_ACTIVE)
+		return true;
+	if (!rdma_protocol_roce(qp->device, qp->port) || !ah->sgid_attr)
+		return false;
+
+	/* A netdev loses its routes, and fails sends, before the cache hears of the port. */
+	guard(rcu)();
+	netdev = rcu_dereference(ah->sgid_attr->ndev);
+	return netdev && !netif_running(netdev);
 }
 
-/* A link that is down may still carry packets to this port itself, so it is tried now and then. */
+/*
+ * Should the first send of the backlog be kept from the device? A link that is down may still carry
+ * packets to this port itself, so it is tried now and then.
+ */
 bool mad_qp_is_muted(struct mad_qp *qp)
 {
 	unsigned long now = jiffies, until = qp->health.muted_until;
+	const struct mad_send *next = list_first_entry(&qp->backlog, struct mad_send, queue_node);
 
 	return time_in_range_open(now, until - msecs_to_jiffies(qp->limits.mute_ms), until) &&
-	       mad_link_is_down(qp);
+	       mad_link_is_down(qp, next->pub.ah);
 }
 
 /*
@@ -112,7 +125,7 @@ void mad_qp_send_failed(struct mad_qp *qp, struct mad_send *send, enum ib_wc_sta
 {
 	bool flushed = status == IB_WC_WR_FLUSH_ERR;
 	bool suspect = !flushed || !qp->health.blamed;
-	bool link_down = suspect && mad_link_is_down(qp);
+	bool link_down = suspect && mad_link_is_down(qp, send->pub.ah);
 
 	mad_qp_fault(qp);
 	qp->health.blamed = true;
