@@ -6,14 +6,14 @@
 /* A DREQ for no ID is always answered, and behind everything that was sent before. */
 #define FENCE_ID 0xfe9ce
 
-static void bench_deliver(struct bench *bench, u32 port, u16 slid, const u8 *mad, size_t len)
+static bool bench_deliver(struct bench *bench, u32 port, u16 slid, const u8 *mad, size_t len)
 {
 	struct fake_packet packet = {
 		.port = port, .src_qpn = 1, .dest_qpn = 1, .ah.ib.dlid = slid, .len = len,
 	};
 
 	memcpy(packet.data, mad, len);
-	KUNIT_EXPECT_TRUE(bench->test, fake_deliver(bench->fake, &packet));
+	return fake_deliver(bench->fake, &packet);
 }
 
 static void bench_switch(struct fake_device *fake, const struct fake_packet *packet)
@@ -23,6 +23,7 @@ static void bench_switch(struct fake_device *fake, const struct fake_packet *pac
 	struct cm_msg_fault fault;
 	struct cm_msg msg;
 
+	/* The last farewells may find the other port already closed. */
 	if (dlid == PORT_LID(1) || dlid == PORT_LID(2))
 		bench_deliver(bench, dlid - PORT_LID(0), PORT_LID(packet->port), packet->data,
 			      packet->len);
@@ -262,7 +263,7 @@ struct cm_msg *peer_msg(struct bench *bench, enum cm_msg_type type, struct ib_cm
 
 void peer_send_bytes(struct bench *bench, const u8 *mad, size_t len)
 {
-	bench_deliver(bench, 1, PEER_LID, mad, len);
+	KUNIT_EXPECT_TRUE(bench->test, bench_deliver(bench, 1, PEER_LID, mad, len));
 }
 
 void peer_send(struct bench *bench, const struct cm_msg *msg)
