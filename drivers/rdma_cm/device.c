@@ -102,13 +102,14 @@ void cma_attach(struct cma_id *id, const struct cma_source *source)
 	smp_store_release(&id->pub.device, dev->ibdev);
 	verbena_restrack_add_cm_id(&id->res);
 
-	guard(spinlock)(&dev->lock);
+	spin_lock(&dev->lock);
 	list_add_tail(&id->dev_node, &dev->ids);
 	if (dev->leaving) {
 		/* The remover must see the ID. */
 		smp_mb();
 		wake_up_var(dev);
 	}
+	spin_unlock(&dev->lock);
 }
 
 void cma_detach(struct cma_id *id)
@@ -169,13 +170,13 @@ static struct cma_id *cma_device_take_id(struct cma_device *dev)
 {
 	struct cma_id *id;
 
-	guard(spinlock)(&dev->lock);
+	spin_lock(&dev->lock);
 	dev->leaving = true;
 	id = list_first_entry_or_null(&dev->ids, struct cma_id, dev_node);
-	if (!id)
-		return NULL;
-	list_del_init(&id->dev_node);
-	return cma_id_get(id);
+	if (id)
+		list_del_init(&cma_id_get(id)->dev_node);
+	spin_unlock(&dev->lock);
+	return id;
 }
 
 static void cma_report_removal(struct cma_id *id)

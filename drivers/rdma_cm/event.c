@@ -48,24 +48,30 @@ int cma_callback_end(struct cma_id *id, int verdict)
  */
 void cma_post(struct cma_id *id, enum cma_notice notice)
 {
-	guard(spinlock_irqsave)(&id->lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&id->lock, flags);
 	id->notices |= BIT(notice);
 	if (!id->scheduled) {
 		id->scheduled = true;
 		queue_work(cma_workers, &cma_id_get(id)->pub.net_work);
 	}
+	spin_unlock_irqrestore(&id->lock, flags);
 }
 
 static bool cma_take_notice(struct cma_id *id, enum cma_notice *notice)
 {
-	guard(spinlock_irqsave)(&id->lock);
-	if (!id->notices) {
-		id->scheduled = false;
-		return false;
+	bool found;
+
+	spin_lock_irq(&id->lock);
+	found = id->notices;
+	id->scheduled = found;
+	if (found) {
+		*notice = __ffs(id->notices);
+		id->notices &= ~BIT(*notice);
 	}
-	*notice = __ffs(id->notices);
-	id->notices &= ~BIT(*notice);
-	return true;
+	spin_unlock_irq(&id->lock);
+	return found;
 }
 
 void cma_worker(struct work_struct *work)

@@ -162,9 +162,12 @@ static struct cma_id *cma_wildcard_from(unsigned long *index)
 {
 	struct cma_id *id;
 
-	guard(spinlock)(&cma_wildcards.xa_lock);
+	xa_lock(&cma_wildcards);
 	id = xa_find(&cma_wildcards, index, ULONG_MAX, XA_PRESENT);
-	return id ? cma_id_get(id) : NULL;
+	if (id)
+		cma_id_get(id);
+	xa_unlock(&cma_wildcards);
+	return id;
 }
 
 /* A listener that cannot listen on a new device has that on record. The device serves the rest. */

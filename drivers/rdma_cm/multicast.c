@@ -65,16 +65,17 @@ static bool cma_take_joining(struct cma_id *id, struct cma_group *copy)
 {
 	struct cma_group *group;
 
-	guard(spinlock_irqsave)(&id->lock);
+	spin_lock_irq(&id->lock);
 	group = list_first_entry_or_null(&id->joining, struct cma_group, node);
-	if (!group)
-		return false;
-	list_move(&group->node, &id->groups);
-	*copy = *group;
+	if (group) {
+		list_move(&group->node, &id->groups);
+		*copy = *group;
+	}
 	/* This is the worker, which looks again before it rests. */
 	if (!list_empty(&id->joining))
 		id->notices |= BIT(CMA_NOTICE_JOINED);
-	return true;
+	spin_unlock_irq(&id->lock);
+	return group;
 }
 
 bool cma_group_event(struct cma_id *id, struct rdma_cm_event *event)
@@ -103,7 +104,7 @@ static struct cma_group *cma_take_group(struct cma_id *id, const union cma_addr 
 	struct cma_group *group;
 	int i;
 
-	guard(spinlock_irqsave)(&id->lock);
+	lockdep_assert_held(&id->lock);
 	for (i = 0; i < ARRAY_SIZE(lists); i++) {
 		list_for_each_entry(group, lists[i], node) {
 			if (!addr || !memcmp(&group->addr, addr, sizeof(*addr))) {
@@ -117,8 +118,11 @@ static struct cma_group *cma_take_group(struct cma_id *id, const union cma_addr 
 
 static bool cma_leave(struct cma_id *id, const union cma_addr *addr)
 {
-	struct cma_group *group = cma_take_group(id, addr);
+	struct cma_group *group;
 
+	spin_lock_irq(&id->lock);
+	group = cma_take_group(id, addr);
+	spin_unlock_irq(&id->lock);
 	if (!group)
 		return false;
 	id->transport->leave(id, group);

@@ -58,8 +58,8 @@ static bool cma_watcher_before(struct rb_node *a, const struct rb_node *b)
 
 void cma_neighbour_watch(struct cma_id *id)
 {
-	guard(spinlock_irqsave)(&cma_neighbours_lock);
-	rb_add(&id->neighbour_node, &cma_neighbours, cma_watcher_before);
+	scoped_guard(spinlock_irqsave, &cma_neighbours_lock)
+		rb_add(&id->neighbour_node, &cma_neighbours, cma_watcher_before);
 }
 
 void cma_neighbour_forget(struct cma_id *id)
@@ -101,6 +101,7 @@ static int cma_on_netevent(struct notifier_block *block, unsigned long what, voi
 {
 	const struct neighbour *neigh = data;
 	struct cma_neighbour now = {};
+	unsigned long flags;
 
 	if (what != NETEVENT_NEIGH_UPDATE || neigh->dev->addr_len != ETH_ALEN)
 		return NOTIFY_DONE;
@@ -117,9 +118,10 @@ static int cma_on_netevent(struct notifier_block *block, unsigned long what, voi
 	now.ifindex = neigh->dev->ifindex;
 	now.mac = ether_addr_to_u64(neigh->ha);
 
-	guard(spinlock_irqsave)(&cma_neighbours_lock);
+	spin_lock_irqsave(&cma_neighbours_lock, flags);
 	cma_post_to_range(now, 0, now.mac);
 	cma_post_to_range(now, now.mac + 1, U64_MAX);
+	spin_unlock_irqrestore(&cma_neighbours_lock, flags);
 	return NOTIFY_DONE;
 }
 
@@ -138,7 +140,7 @@ static void cma_post_failover(struct cma_device *dev, const struct net_device *b
 {
 	struct cma_id *id;
 
-	guard(spinlock)(&dev->lock);
+	spin_lock(&dev->lock);
 	list_for_each_entry(id, &dev->ids, dev_node) {
 		const struct rdma_dev_addr *link = cma_link(id);
 
@@ -146,6 +148,7 @@ static void cma_post_failover(struct cma_device *dev, const struct net_device *b
 		    memcmp(link->src_dev_addr, bond->dev_addr, bond->addr_len))
 			cma_post(id, CMA_NOTICE_FAILOVER);
 	}
+	spin_unlock(&dev->lock);
 }
 
 static int cma_on_netdev(struct notifier_block *block, unsigned long what, void *info)

@@ -135,11 +135,11 @@ static int cma_claim_named(struct cma_id *id, struct cma_space *space, struct cm
 		return cma_refuse(id, -EACCES, "port %u, below %u, needs CAP_NET_BIND_SERVICE",
 				  number, PROT_SOCK);
 
-	guard(spinlock)(&space->ports.xa_lock);
+	xa_lock(&space->ports);
 	/* The xarray drops the lock to allocate. It has it again by the time that it answers. */
 	err = __xa_insert(&space->ports, number, *fresh, GFP_KERNEL);
 	if (err == -ENOMEM)
-		return err;
+		goto unlock;
 
 	port = xa_load(&space->ports, number);
 	if (port == *fresh) {
@@ -149,6 +149,8 @@ static int cma_claim_named(struct cma_id *id, struct cma_space *space, struct cm
 	err = cma_check_port(id, port, id->reusable);
 	if (!err)
 		cma_port_hold(port, id);
+unlock:
+	xa_unlock(&space->ports);
 	return err;
 }
 
@@ -172,18 +174,19 @@ static int cma_claim_unused(struct cma_id *id, struct cma_port *port, struct xa_
 	struct cma_space *space = port->space;
 	int err;
 
-	guard(spinlock)(&space->ports.xa_lock);
+	xa_lock(&space->ports);
 	err = cma_number_from(port, start, range);
 	/* A port that has only just come back may still mean something to its peer. */
 	if (!err && port->number == space->last_fresh) {
 		__xa_erase(&space->ports, port->number);
 		err = cma_number_from(port, port->number + 1, range);
 	}
-	if (err)
-		return err;
-	space->last_fresh = port->number;
-	cma_port_hold(port, id);
-	return 0;
+	if (!err) {
+		space->last_fresh = port->number;
+		cma_port_hold(port, id);
+	}
+	xa_unlock(&space->ports);
+	return err;
 }
 
 static bool cma_addrs_differ(const union cma_addr *a, const union cma_addr *b)
@@ -211,15 +214,18 @@ static bool cma_distinct_from(const struct cma_id *id, const struct hlist_head *
 static bool cma_try_to_share(struct cma_id *id, struct cma_space *space, u32 number)
 {
 	struct cma_port *port;
+	bool distinct;
 
-	guard(spinlock)(&space->ports.xa_lock);
+	xa_lock(&space->ports);
 	port = xa_load(&space->ports, number);
-	if (!port || !cma_distinct_from(id, &port->exclusive) ||
-	    !cma_distinct_from(id, &port->reusable))
-		return false;
-	WRITE_ONCE(space->last_shared, number);
-	cma_port_hold(port, id);
-	return true;
+	distinct = port && cma_distinct_from(id, &port->exclusive) &&
+		   cma_distinct_from(id, &port->reusable);
+	if (distinct) {
+		WRITE_ONCE(space->last_shared, number);
+		cma_port_hold(port, id);
+	}
+	xa_unlock(&space->ports);
+	return distinct;
 }
 
 /* Each search goes on from the last, so filling the range once more takes one lap in all. */
@@ -304,10 +310,11 @@ int cma_port_claim_alone(struct cma_id *id)
 	if (!id->reusable)
 		return 0;
 
-	guard(spinlock)(&id->port->space->ports.xa_lock);
+	xa_lock(&id->port->space->ports);
 	err = cma_check_port(id, id->port, false);
 	if (!err)
 		cma_port_relist(id, false);
+	xa_unlock(&id->port->space->ports);
 	return err;
 }
 
@@ -324,11 +331,12 @@ void cma_port_set_reusable(struct cma_id *id, bool reusable)
 /* Changes the addresses of an ID that holds a port, where others compare theirs with them. */
 void cma_port_readdress(struct cma_id *id, const union cma_addr *src, const union cma_addr *dst)
 {
-	guard(spinlock)(&id->port->space->ports.xa_lock);
+	xa_lock(&id->port->space->ports);
 	if (src)
 		*cma_src(id) = *src;
 	if (dst)
 		*cma_dst(id) = *dst;
+	xa_unlock(&id->port->space->ports);
 }
 
 void cma_port_release(struct cma_id *id)
@@ -341,10 +349,11 @@ void cma_port_release(struct cma_id *id)
 	ports = &port->space->ports;
 	id->port = NULL;
 
-	guard(spinlock)(&ports->xa_lock);
+	xa_lock(ports);
 	hlist_del(&id->port_node);
 	if (hlist_empty(&port->exclusive) && hlist_empty(&port->reusable))
 		kfree(__xa_erase(ports, port->number));
+	xa_unlock(ports);
 }
 
 /* How near a holder of the right port number comes to taking a request. */
@@ -409,22 +418,25 @@ struct cma_id *cma_port_find_listener(struct net *net, const struct cma_request 
 	};
 	struct cma_space *space = cma_space_of(net, req->service_id >> 16);
 	enum cma_fit best = CMA_FIT_NONE;
+	struct cma_id *id, *found = NULL;
 	struct cma_port *port;
-	struct cma_id *id;
 
 	if (!space)
 		return ERR_PTR(cma_request_refuse(req, -EINVAL, "there is no such port space"));
 
-	guard(spinlock)(&space->ports.xa_lock);
+	xa_lock(&space->ports);
 	port = xa_load(&space->ports, req->service_id & U16_MAX);
 	if (port) {
 		hlist_for_each_entry(id, &port->exclusive, port_node) {
 			best = max(best, cma_fit(id, req));
-			if (best == CMA_FIT_FULLY)
-				return cma_id_get(id);
+			if (best == CMA_FIT_FULLY) {
+				found = cma_id_get(id);
+				break;
+			}
 		}
 	}
-	return ERR_PTR(cma_request_refuse(req, -EINVAL, misses[best]));
+	xa_unlock(&space->ports);
+	return found ?: ERR_PTR(cma_request_refuse(req, -EINVAL, misses[best]));
 }
 
 /* Each ID holds its namespace, so the spaces are empty when that ends, and need no undoing. */

@@ -134,15 +134,16 @@ const char *cma_input_name(enum cma_input input)
 static int cma_apply(struct cma_id *id, enum cma_input input, enum verbena_cm_state *from)
 {
 	const struct cma_rule *rule;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&id->lock);
+	spin_lock_irqsave(&id->lock, flags);
 	*from = id->res.state;
 	rule = &cma_rules[input][*from];
 	trace_cma_step(id, input, *from, rule->legal ? rule->next : *from, rule->legal);
-	if (!rule->legal)
-		return -EINVAL;
-	WRITE_ONCE(id->res.state, rule->next);
-	return rule->effects;
+	if (rule->legal)
+		WRITE_ONCE(id->res.state, rule->next);
+	spin_unlock_irqrestore(&id->lock, flags);
+	return rule->legal ? rule->effects : -EINVAL;
 }
 
 /**

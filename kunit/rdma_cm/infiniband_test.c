@@ -92,7 +92,8 @@ static struct ib_qp_attr query_qp(struct kunit *test, struct rig_end *end)
 
 static void a_connection_lives_and_ends(struct kunit *test)
 {
-	struct rdma_conn_param param = { "\0hello", 7, .initiator_depth = 3, .retry_count = 9 };
+	/* The first two bytes must not look like an IP header. */
+	struct rdma_conn_param param = { "\0\0hello", 8, .initiator_depth = 3, .retry_count = 9 };
 	struct rdma_ucm_ece ece = { .vendor_id = 0x15b3, .attr_mod = 1 };
 	struct rig *rig = rig_create(test, NULL);
 	struct rig_end *server = rig_child(test, listener_on(test, rig, 2, IB_QPT_RC));
@@ -106,7 +107,7 @@ static void a_connection_lives_and_ends(struct kunit *test)
 
 	event = EXPECT_EVENT(server, CONNECT_REQUEST, 0);
 	KUNIT_EXPECT_EQ(test, event->param.conn.private_data_len, 92);
-	KUNIT_EXPECT_STREQ(test, (const char *)event->param.conn.private_data + 1, "hello");
+	KUNIT_EXPECT_STREQ(test, (const char *)event->param.conn.private_data + 2, "hello");
 	KUNIT_EXPECT_EQ(test, event->param.conn.qp_num, client->id->qp->qp_num);
 	KUNIT_EXPECT_EQ(test, event->param.conn.responder_resources, 3);
 	KUNIT_EXPECT_EQ(test, event->param.conn.retry_count, 7);
