@@ -34,18 +34,22 @@ nvme_outlives_its_target() {
 
 both_sides_connect_at_once() { within 60 cm-probe case both-connect && await 10 no_cm_ids; }
 
+# A host ignores the announcement of an address that is its own, so the entry is updated by hand.
 peer_changes_its_mac() {
+	local mac=02:00:00:00:00:22
 	wire_up
 	rdma link add rxe1 type rxe netdev v1 &&
 		await 10 grep -qs 'ffff:c000:0202$' /sys/class/infiniband/rxe1/ports/1/gids/{0..7} &&
 		ip neigh replace "$PEER" lladdr 02:00:00:00:00:02 dev v0 nud reachable &&
-		sysctl -qw net.ipv4.conf.v1.arp_notify=1 net.ipv4.neigh.v0.locktime=0 &&
-		within 60 cm-probe case neighbour-changes "$PEER" "ip link set v1 address 02:00:00:00:00:22"
+		within 60 cm-probe case neighbour-changes "$PEER" \
+			"ip link set v1 address $mac && ip neigh replace $PEER lladdr $mac dev v0"
 }
 
 # Host A has the ports a1 (.1) and a2 (.11), and host B has b1 (.2), all on one segment.
 segment_up() {
 	local name
+	# A link on v1 would have the GIDs of the interfaces above v1 too.
+	[ ! -e /sys/class/infiniband/rxe1 ] || rdma link del rxe1 || return
 	modprobe macvlan && ip -batch - <<-EOT || return
 		link add a1 link v1 address 02:00:00:00:01:01 type macvlan mode bridge
 		link add a2 link v1 address 02:00:00:00:01:11 type macvlan mode bridge

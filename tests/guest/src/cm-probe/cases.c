@@ -28,7 +28,8 @@ static void nobody_listens(char **argv)
 		scene_play(&scene, IDLE, attempt < 2 ? ROUTED : CONNECTED);
 		if (attempt < 2) {
 			MUST(id_connect(&scene.client, 0));
-			EXPECT(id_expect(&scene.client, REJECTED).status == 8);
+			/* With the port in use, it is rdma_cm that rejects, not ib_cm. */
+			EXPECT(id_expect(&scene.client, REJECTED).status == (attempt ? 28 : 8));
 			EXPECT(id_event(&scene.client, 1).event == NO_EVENT);
 		}
 		scene_close(&scene);
