@@ -10,7 +10,7 @@ passed=0 failed=0
 
 # Limits on waiting are multiplied by this. They catch hangs, and say nothing about speed.
 declare -i PATIENCE=3
-[ "$KERNEL" != debug ] || PATIENCE=6
+[ "$KERNEL" != debug ] || PATIENCE=20
 
 die() { echo "FAIL set-up: $*"; exit 1; }
 
