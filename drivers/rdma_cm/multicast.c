@@ -17,7 +17,7 @@ static int cma_may_join(struct cma_id *id)
 		return cma_refuse(id, -EINVAL, "only UD can join a group, not QP type %d",
 				  id->pub.qp_type);
 	if (!id->transport->join)
-		return cma_refuse(id, -EOPNOTSUPP, "multicast is not supported on %s ports",
+		return cma_refuse(id, -ENOSYS, "multicast is not supported on %s ports",
 				  id->transport->name);
 	return id->qkey ? 0 : cma_qkey_default(id);
 }

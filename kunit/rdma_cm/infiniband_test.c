@@ -316,7 +316,7 @@ static void multicast_is_refused(struct kunit *test)
 	union cma_addr group = rig_addr(rig, 0, 0);
 
 	KUNIT_EXPECT_EQ(test, rdma_join_multicast(end->id, &group.sa, BIT(FULLMEMBER_JOIN), NULL),
-			-EOPNOTSUPP);
+			-ENOSYS);
 }
 
 /* What stands in for IPoIB: an interface on port 2, and the client that knows of it. */
