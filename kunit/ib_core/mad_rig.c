@@ -51,7 +51,13 @@ struct mad_rig *rig_alloc(struct kunit *test)
 
 void rig_start(struct mad_rig *rig)
 {
-	KUNIT_ASSERT_EQ(rig->test, fake_device_register(rig->fake), 0);
+	int size = mad_recv_queue_size, err;
+
+	/* These suites count on the default, whereas the others are run with less to save time. */
+	mad_recv_queue_size = 512;
+	err = fake_device_register(rig->fake);
+	mad_recv_queue_size = size;
+	KUNIT_ASSERT_EQ(rig->test, err, 0);
 	rig->qp = mad_port_qp(&rig->fake->ibdev, 1, IB_QPT_GSI);
 	KUNIT_ASSERT_NOT_NULL(rig->test, rig->qp);
 }

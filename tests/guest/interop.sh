@@ -44,6 +44,7 @@ nvme_target_create || die "making the NVMe target"
 
 port=7000
 for driver in rxe siw; do
+	[ $driver = rxe ] || siw_delay_on eth0
 	rdma link add ${driver}0 type $driver netdev eth0 || die "adding ${driver}0"
 	check rping_to_peer $driver $((port++))
 	check nvme_to_peer $driver

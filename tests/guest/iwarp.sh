@@ -7,6 +7,7 @@
 . "$HERE/lib/storage.sh"
 
 siw_up
+siw_delay_on lo
 
 many_connections() { within 60 rate qp "$IP" 20 8; }
 removal_leaves_nothing() { rdma link del siw0 && rmmod siw && no_cm_ids; }

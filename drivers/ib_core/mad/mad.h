@@ -5,6 +5,8 @@
 
 #include <private/core.h>
 
+extern int mad_recv_queue_size;
+
 int mad_init(void);
 void mad_exit(void);
 

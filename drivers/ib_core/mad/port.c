@@ -14,8 +14,8 @@ static int send_queue_size = 128;
 module_param(send_queue_size, int, 0444);
 MODULE_PARM_DESC(send_queue_size, "MADs that a port's QP can have in flight; more wait their turn");
 
-static int recv_queue_size = 512;
-module_param(recv_queue_size, int, 0444);
+int mad_recv_queue_size = 512;
+module_param_named(recv_queue_size, mad_recv_queue_size, int, 0444);
 MODULE_PARM_DESC(recv_queue_size, "MADs that a port's QP can take in a burst");
 
 struct workqueue_struct *mad_wq;
@@ -47,7 +47,7 @@ static int mad_port_open(struct mad_port *port, struct ib_device *device, u32 po
 	if (!rdma_cap_ib_cm(device, port_num))
 		return 0;
 
-	qp = mad_qp_open(pd, port_num, IB_QPT_GSI, send_queue_size, recv_queue_size);
+	qp = mad_qp_open(pd, port_num, IB_QPT_GSI, send_queue_size, mad_recv_queue_size);
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
 	port->qps[IB_QPT_GSI] = qp;
@@ -108,7 +108,7 @@ int mad_init(void)
 	int err;
 
 	send_queue_size = clamp(send_queue_size, MAD_QUEUE_MIN, MAD_QUEUE_MAX);
-	recv_queue_size = clamp(recv_queue_size, MAD_QUEUE_MIN, MAD_QUEUE_MAX);
+	mad_recv_queue_size = clamp(mad_recv_queue_size, MAD_QUEUE_MIN, MAD_QUEUE_MAX);
 
 	/* Storage reconnects through here, so it has to run when memory is short. */
 	mad_wq = alloc_workqueue("ib_mad", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);

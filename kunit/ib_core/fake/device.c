@@ -75,6 +75,13 @@ static enum rdma_link_layer fake_link_layer(struct ib_device *ibdev, u32 port)
 							      IB_LINK_LAYER_ETHERNET;
 }
 
+/* An iWARP port takes its state from a netdev, and cannot be registered without one. */
+static struct net_device *fake_iwarp_netdev(struct ib_device *ibdev, u32 port)
+{
+	dev_hold(init_net.loopback_dev);
+	return init_net.loopback_dev;
+}
+
 static int fake_pd_exists(struct ib_pd *pd, struct ib_udata *udata)
 {
 	return 0;
@@ -224,6 +231,8 @@ struct fake_device *fake_device_alloc(struct kunit *test, u32 caps, const struct
 	if (ops)
 		ib_set_device_ops(&fake->ibdev, ops);
 	ib_set_device_ops(&fake->ibdev, &fake_ops);
+	if (caps & RDMA_CORE_CAP_PROT_IWARP && !fake->ibdev.ops.get_netdev)
+		fake->ibdev.ops.get_netdev = fake_iwarp_netdev;
 	fake_queues_init(fake);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, fake_device_free, fake), 0);
 	return fake;

@@ -104,3 +104,8 @@ rping_data() {
 	pair cm_listening "rping -s -a $address -C 20 -S 4096 -V" "rping -c -a $address -C 20 -S 4096 -V -v" &&
 		same "$(grep -c '^ping data' "$T/client")" 20
 }
+
+# siw sends its MPA reply before it watches the socket for data, and never reads a message that
+# arrives in between. A guest that loses the host's CPU just then would stall on either stack, so
+# scripts that move data over siw delay the packets of that netdev.
+siw_delay_on() { tc qdisc add dev "$1" root netem delay 30ms limit 100000 || die "delaying $1"; }
