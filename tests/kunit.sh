@@ -7,20 +7,18 @@
 mount -t debugfs none /sys/kernel/debug
 stack_load
 
-for results in /sys/kernel/debug/kunit/*/results; do
-	suite=$(basename "$(dirname "$results")")
-	# Cases are indented once, and their parameters twice. A skipped case has not passed.
-	awk -v suite="$suite" '
-		/^    (not )?ok / {
-			bad = $1 == "not" || /# SKIP/
-			print (bad ? "FAIL " : "ok   ") suite "." ($1 == "not" ? $4 : $3)
-			if (bad) printf "%s", detail
-			detail = ""
-			next
-		}
-		!/^ *ok / { detail = detail "     " $0 "\n" }
-		/^not ok / { print "FAIL " suite }' "$results"
-done >"$T/kunit"
+# Cases are indented once, and their parameters twice. A skipped case has not passed.
+awk '
+	FNR == 1 { suite = FILENAME; sub("/results$", "", suite); sub(".*/", "", suite) }
+	/^    (not )?ok / {
+		bad = $1 == "not" || /# SKIP/
+		print (bad ? "FAIL " : "ok   ") suite "." ($1 == "not" ? $4 : $3)
+		if (bad) printf "%s", detail
+		detail = ""
+		next
+	}
+	/^not ok / { print "FAIL " suite }
+	!/^ *ok / { detail = detail "     " $0 "\n" }' /sys/kernel/debug/kunit/*/results >"$T/kunit"
 cat "$T/kunit"
 passed=$(grep -c '^ok ' "$T/kunit")
 failed=$(grep -c '^FAIL ' "$T/kunit")

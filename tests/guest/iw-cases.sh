@@ -73,7 +73,9 @@ closing_listeners_unmaps_them() {
 	await 10 mapped_ports_are 0
 }
 
-connections_work_after_the_daemon_has_gone() { iwpmd_stop TERM && rping_data "$IP"; }
+connections_work_after_the_daemon_has_gone() {
+	iwpmd_stop TERM && siw_delay_on lo && rping_data "$IP" && tc qdisc del dev lo root
+}
 
 check requests_within_the_backlog_arrive_and_the_rest_fail
 check a_late_disconnect_succeeds_and_does_nothing
