@@ -7,7 +7,10 @@ NVMET=/sys/kernel/config/nvmet
 # round_trip TARGET STORE [MIB]: writes random data to TARGET, then compares both what is read back
 # and what reached the far side's STORE.
 round_trip() {
-	local size=${3:-16}
+	local size=16
+	# The debug kernel needs minutes for that much.
+	[ "$KERNEL" != debug ] || size=2
+	size=${3:-$size}
 	head -c "${size}M" /dev/urandom >"$T/data" &&
 		dd if="$T/data" of="$1" bs=1M oflag=direct conv=fsync status=none &&
 		dd if="$1" bs=1M count="$size" iflag=direct status=none | cmp - "$T/data" &&
