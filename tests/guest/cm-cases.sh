@@ -56,7 +56,7 @@ segment_up() {
 		link add b1 link v1 address 02:00:00:00:01:02 type macvlan mode bridge
 	EOT
 	for name in a1 a2 b1; do
-		rdma link add "r$name" type rxe netdev $name || return
+		rdma link add "r$name" type rxe netdev "$name" || return
 	done
 	ip -batch - <<-EOT &&
 		addr add 198.51.100.1/24 dev a1
@@ -91,13 +91,13 @@ each_connection_uses_its_own_port() {
 	local net=198.51.100
 	segment_up || return
 	# With the default ARP settings, the routing table alone chooses.
-	sysctl -qw net.ipv4.conf.all.arp_ignore=0 && uses - $net.2 ra1 &&
-		ip route replace $net.0/24 dev a2 src $net.11 table 101 && uses - $net.2 ra2 &&
-		ip route replace $net.0/24 dev a1 src $net.1 table 101 || return
+	sysctl -qw net.ipv4.conf.all.arp_ignore=0 && uses - "$net".2 ra1 &&
+		ip route replace "$net".0/24 dev a2 src "$net".11 table 101 && uses - "$net".2 ra2 &&
+		ip route replace "$net".0/24 dev a1 src "$net".1 table 101 || return
 	# Each port answers for its own address only, and replies leave by the port of their source.
-	sysctl -qw net.ipv4.conf.all.arp_ignore=1 && ip route add $net.0/24 dev a2 table 111 &&
-		ip neigh flush dev b1 && uses $net.2 $net.1 rb1 ra1 && uses $net.2 $net.11 rb1 ra2 &&
-		uses $net.1 $net.2 ra1 rb1 && uses $net.11 $net.2 ra2 rb1
+	sysctl -qw net.ipv4.conf.all.arp_ignore=1 && ip route add "$net".0/24 dev a2 table 111 &&
+		ip neigh flush dev b1 && uses "$net".2 "$net".1 rb1 ra1 && uses "$net".2 "$net".11 rb1 ra2 &&
+		uses "$net".1 "$net".2 ra1 rb1 && uses "$net".11 "$net".2 ra2 rb1
 }
 
 check nobody_listens

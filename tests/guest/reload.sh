@@ -7,27 +7,27 @@
 rxe_up
 
 works_after_a_reload() {
-	rping_data && stack_unload && [ ! -e $WHY ] && [ ! -e /sys/class/infiniband ] &&
-		stack_load rdma_ucm rdma_rxe && rxe_add && rping_data
+	rping_data "$IP" && stack_unload && [ ! -e "$WHY" ] && [ ! -e /sys/class/infiniband ] &&
+		stack_load rdma_ucm rdma_rxe && rxe_add && rping_data "$IP"
 }
 
 refusal_log_is_for_root() {
-	same "$(stat -c '%a %u' $WHY)" "400 0" && ! setpriv --reuid 65534 cat $WHY
+	same "$(stat -c '%a %u' "$WHY")" "400 0" && ! setpriv --reuid 65534 cat "$WHY"
 }
 
 # A process and a device name with control characters in them each stay one field of one line.
 refusal_log_escapes_text() {
 	local program=$T/$'a\tb\nc' line
 	cp "$(command -v rdma)" "$program" && ! "$program" dev set rxe0 name $'x/\e[2J\\' &&
-		line=$(tail -n 1 $WHY) && echo "$line" && same "$(cut -f 7,10 <<<"$line")" $'a\\x09b\\x0ac\t-22' &&
+		line=$(tail -n 1 "$WHY") && echo "$line" && same "$(cut -f 7,10 <<<"$line")" $'a\\x09b\\x0ac\t-22' &&
 		[[ $(cut -f 11- <<<"$line") = *'x/\x1b[2J\x5c'* ]]
 }
 
 refusal_is_traced() {
 	local trace=/sys/kernel/tracing
-	mount -t tracefs none $trace && echo 1 >$trace/events/verbena/verbena_refusal/enable &&
-		! rdma dev set rxe0 name a/b && grep 'verbena_refusal: .* err=-22: .*a/b' $trace/trace &&
-		echo 0 >$trace/events/verbena/verbena_refusal/enable
+	mount -t tracefs none "$trace" && echo 1 >"$trace"/events/verbena/verbena_refusal/enable &&
+		! rdma dev set rxe0 name a/b && grep 'verbena_refusal: .* err=-22: .*a/b' "$trace"/trace &&
+		echo 0 >"$trace"/events/verbena/verbena_refusal/enable
 }
 
 ours_refuse_a_stock_core() {

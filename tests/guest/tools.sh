@@ -49,9 +49,9 @@ dapltest_data() {
 		grep 'Total WQE' "$T/client"
 	status=$?
 	cat "$T/client"
-	kill $server
-	wait $server
-	return $status
+	kill "$server"
+	wait "$server"
+	return "$status"
 }
 
 check rping_data

@@ -13,21 +13,21 @@ nfs_data() {
 	local nfsd=/proc/fs/nfsd
 	modprobe -a nfsd rpcrdma nfsv4 && mkdir -p "$T/export" "$T/mnt" /var/lib/nfs &&
 		mount -t tmpfs export "$T/export" && mount -t tmpfs state /var/lib/nfs &&
-		touch /var/lib/nfs/etab && mount -t nfsd nfsd $nfsd &&
+		touch /var/lib/nfs/etab && mount -t nfsd nfsd "$nfsd" &&
 		daemon exportfs -i -o rw,fsid=0,insecure,no_root_squash "$IP:$T/export" || return
 	daemon exec rpc.mountd --foreground -N 2 -N 3 &
 	local mountd=$! status
-	echo 10 >$nfsd/nfsv4gracetime && echo -3 >$nfsd/versions &&
-		echo rdma 20049 >$nfsd/portlist && echo 2 >$nfsd/threads &&
+	echo 10 >"$nfsd"/nfsv4gracetime && echo -3 >"$nfsd"/versions &&
+		echo rdma 20049 >"$nfsd"/portlist && echo 2 >"$nfsd"/threads &&
 		await 20 nfs_mount && grep "$T/mnt .*proto=rdma" /proc/mounts &&
-		round_trip "$T/mnt/file" "$T/export/file" && umount "$T/mnt" && echo 0 >$nfsd/threads
+		round_trip "$T/mnt/file" "$T/export/file" && umount "$T/mnt" && echo 0 >"$nfsd"/threads
 	status=$?
-	kill $mountd
-	wait $mountd
-	return $status
+	kill "$mountd"
+	wait "$mountd"
+	return "$status"
 }
 
-nfs_mount() { daemon within 60 mount.nfs4 $IP:/ "$T/mnt" -o proto=rdma,port=20049,vers=4; }
+nfs_mount() { daemon within 60 mount.nfs4 "$IP":/ "$T/mnt" -o proto=rdma,port=20049,vers=4; }
 
 srp_data() {
 	local target=/sys/kernel/config/target guid gid group disk
@@ -36,22 +36,22 @@ srp_data() {
 	gid=$(</sys/class/infiniband/rxe0/ports/1/gids/0)
 	group=$target/srpt/${gid:20}/tpgt_1
 	disk=$target/core/fileio_0/test
-	mkdir -p $disk && truncate -s 32M "$T/srp" &&
-		echo "fd_dev_name=$T/srp,fd_dev_size=$((32 << 20))" >$disk/control && echo 1 >$disk/enable &&
-		mkdir -p $target/srpt && echo 5555 >$target/srpt/discovery_auth/rdma_cm_port &&
-		mkdir -p "$group/lun/lun_0" "$group/acls/$IP/lun_0" && ln -s $disk "$group/lun/lun_0/test" &&
+	mkdir -p "$disk" && truncate -s 32M "$T/srp" &&
+		echo "fd_dev_name=$T/srp,fd_dev_size=$((32 << 20))" >"$disk"/control && echo 1 >"$disk"/enable &&
+		mkdir -p "$target"/srpt && echo 5555 >"$target"/srpt/discovery_auth/rdma_cm_port &&
+		mkdir -p "$group/lun/lun_0" "$group/acls/$IP/lun_0" && ln -s "$disk" "$group/lun/lun_0/test" &&
 		ln -s "$group/lun/lun_0" "$group/acls/$IP/lun_0/test" && echo 1 >"$group/enable" &&
 		echo "id_ext=$guid,ioc_guid=$guid,dest=$IP:5555" >/sys/class/infiniband_srp/srp-rxe0-1/add_target &&
 		await 20 test -b /dev/sda && round_trip /dev/sda "$T/srp" &&
 		echo 1 | tee /sys/class/srp_remote_ports/*/delete &&
 		echo 0 >"$group/enable" && rm "$group/acls/$IP/lun_0/test" "$group/lun/lun_0/test" &&
-		rmdir "$group/acls/$IP"{/lun_0,} "$group/lun/lun_0" "$group" "${group%/*}" $target/srpt
+		rmdir "$group/acls/$IP"{/lun_0,} "$group/lun/lun_0" "$group" "${group%/*}" "$target"/srpt
 }
 
 rds_data() {
-	modprobe rds_rdma && ip addr add $PEER/24 dev v0 &&
+	modprobe rds_rdma && ip addr add "$PEER"/24 dev v0 &&
 		await 10 grep 'ffff:c000:0202$' -s /sys/class/infiniband/rxe0/ports/1/gids/{0..7} -q &&
-		within 40 rds-echo $IP $PEER && rdma resource show cm_id | grep 'CONNECT.*rds'
+		within 40 rds-echo "$IP" "$PEER" && rdma resource show cm_id | grep 'CONNECT.*rds'
 }
 
 # Bit 1 of the taint mask is a forced load. A module without symbol CRCs would set it too.

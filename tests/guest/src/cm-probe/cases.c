@@ -15,7 +15,7 @@ static void expect(bool holds, const char *condition, int line)
 		errx(1, "line %d: expected %s", line, condition);
 }
 
-/* nobody-listens PORT OTHER-ADDRESS: a port that is unused, then one bound elsewhere, then served. */
+/* nobody-listens PORT OTHER-ADDRESS: the port is unused, then bound elsewhere, then served. */
 static void nobody_listens(char **argv)
 {
 	for (int attempt = 0; attempt < 3; attempt++) {
@@ -83,8 +83,9 @@ static void cross_connect(int process)
 	for (int i = 0; i < 2 * PAIRS; i++)
 		MUST(id_connect(&scenes[i].client, 4));
 	for (int i = 0; i < 2 * PAIRS; i++) {
-		struct rdma_ucm_event_resp request = id_expect(&scenes[i].listener, CONNECT_REQUEST);
+		struct rdma_ucm_event_resp request;
 
+		request = id_expect(&scenes[i].listener, CONNECT_REQUEST);
 		scenes[i].server = id_adopt(&scenes[i].listener, &request);
 		id_close(&scenes[i].listener);
 		if (i % 2) {

@@ -69,8 +69,8 @@ static void show_route(const char *what, struct id *id)
 	MUST(id_query(id, &route));
 	put_address(&route.src_addr);
 	put_address(&route.dst_addr);
-	printf("guid %llx port %u paths %u %s>%s pkey %x mtu %u rate %u sl %u class %u hops %u life %u\n",
-	       route.node_guid, route.port_num, route.num_paths,
+	printf("guid %llx port %u paths %u ", route.node_guid, route.port_num, route.num_paths);
+	printf("%s>%s pkey %x mtu %u rate %u sl %u class %u hops %u life %u\n",
 	       inet_ntop(AF_INET6, path->sgid, gids[0], sizeof(gids[0])),
 	       inet_ntop(AF_INET6, path->dgid, gids[1], sizeof(gids[1])), path->pkey, path->mtu,
 	       path->rate, path->sl, path->traffic_class, path->hop_limit, path->packet_life_time);
@@ -88,8 +88,8 @@ static void show_qp_attrs(const char *what, struct id *id, const struct id *peer
 	       init.qp_access_flags, init.port_num, rtr.path_mtu, rtr.dest_qp_num == peer->qp_num,
 	       rtr.max_dest_rd_atomic, rts.max_rd_atomic, rtr.min_rnr_timer, rts.rnr_retry,
 	       rts.timeout, rts.retry_cnt);
-	printf("grh %u gid %u class %u hops %u\n", rtr.ah_attr.is_global, rtr.ah_attr.grh.sgid_index,
-	       rtr.ah_attr.grh.traffic_class, rtr.ah_attr.grh.hop_limit);
+	printf("grh %u gid %u class %u hops %u\n", rtr.ah_attr.is_global,
+	       rtr.ah_attr.grh.sgid_index, rtr.ah_attr.grh.traffic_class, rtr.ah_attr.grh.hop_limit);
 }
 
 /* Connects, and shows where the request ends up. Returns whether it reached the listener. */
@@ -255,13 +255,14 @@ static void observe_binds(void)
 
 	about("bind");
 	for (size_t mode = 0; mode < COUNT(modes); mode++) {
+		int option = mode == 3 ? RDMA_OPTION_ID_AFONLY : RDMA_OPTION_ID_REUSEADDR;
+
 		for (size_t first = 0; first < COUNT(addresses); first++) {
 			char what[64];
 
 			snprintf(what, sizeof(what), "%s.%zu", modes[mode], first);
 			key(what);
 			for (size_t second = 0; second < COUNT(addresses); second++) {
-				int option = mode == 3 ? RDMA_OPTION_ID_AFONLY : RDMA_OPTION_ID_REUSEADDR;
 				struct id a = id_create(RDMA_PS_TCP), b = id_create(RDMA_PS_TCP);
 
 				MUST(id_option(&a, option, mode > 0));

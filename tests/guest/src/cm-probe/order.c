@@ -4,7 +4,7 @@
 
 #include "probe.h"
 
-enum call {
+enum action {
 	BIND, RESOLVE, ROUTE, LISTEN, CONNECT, ACCEPT, ESTABLISH, REJECT, DISCONNECT, NOTIFY, JOIN,
 	REUSEADDR, AFONLY, TOS, ACK_TIMEOUT, ATTR_INIT, ATTR_RTR, ATTR_RTS, NR_CALLS
 };
@@ -17,7 +17,7 @@ static const char * const call_names[NR_CALLS] = {
 
 enum role { CLIENT, SERVER, LISTENER };
 
-static int call_make(struct id *id, enum call call, struct ib_uverbs_qp_attr *attr)
+static int call_make(struct id *id, enum action call, struct ib_uverbs_qp_attr *attr)
 {
 	uint32_t membership;
 
@@ -85,7 +85,7 @@ static void observe_stage(const char *prefix, int port_space, enum role role, en
 	static const char * const role_names[] = { "client", "server", "listener" };
 	struct scene scene = {};
 
-	for (enum call call = 0; call < NR_CALLS; call++) {
+	for (enum action call = 0; call < NR_CALLS; call++) {
 		struct id *ids[] = { &scene.client, &scene.server, &scene.listener };
 		struct ib_uverbs_qp_attr attr = {};
 		int error;
@@ -107,7 +107,8 @@ static void observe_stage(const char *prefix, int port_space, enum role role, en
 		       call_names[call], error_name(error));
 		if (!error && call >= ATTR_INIT)
 			printf(" mask %#x", attr.qp_attr_mask);
-		if (!error && (call == RESOLVE || call == ROUTE || call == CONNECT || call == JOIN)) {
+		if (!error && (call == RESOLVE || call == ROUTE || call == CONNECT ||
+			       call == JOIN)) {
 			struct rdma_ucm_event_resp event = id_event(ids[role], PATIENCE_S);
 
 			printf(" %s", event_text(&event));

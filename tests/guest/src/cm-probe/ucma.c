@@ -319,7 +319,7 @@ int id_query(struct id *id, struct rdma_ucm_query_route_resp *route)
 	return COMMAND(id, QUERY_ROUTE, in, sizeof(*route));
 }
 
-/* The next event, or NO_EVENT. When time-wait ends is a matter of chance, so that one is left out. */
+/* The next event, or NO_EVENT. The end of time-wait comes by chance, so it is left out. */
 struct rdma_ucm_event_resp id_event(struct id *id, int seconds)
 {
 	struct pollfd ready = { .fd = id->fd, .events = POLLIN };
@@ -353,7 +353,7 @@ const char *event_text(const struct rdma_ucm_event_resp *event)
 	};
 	static char text[48];
 
-	snprintf(text, sizeof(text), "%s/%d", event->event < COUNT(names) ? names[event->event] : "?",
-		 (int)event->status);
+	snprintf(text, sizeof(text), "%s/%d",
+		 event->event < COUNT(names) ? names[event->event] : "?", (int)event->status);
 	return text;
 }
