@@ -89,7 +89,8 @@ static void show_qp_attrs(const char *what, struct id *id, const struct id *peer
 	       rtr.max_dest_rd_atomic, rts.max_rd_atomic, rtr.min_rnr_timer, rts.rnr_retry,
 	       rts.timeout, rts.retry_cnt);
 	printf("grh %u gid %u class %u hops %u\n", rtr.ah_attr.is_global,
-	       rtr.ah_attr.grh.sgid_index, rtr.ah_attr.grh.traffic_class, rtr.ah_attr.grh.hop_limit);
+	       rtr.ah_attr.grh.sgid_index, rtr.ah_attr.grh.traffic_class,
+	       rtr.ah_attr.grh.hop_limit);
 }
 
 /* Connects, and shows where the request ends up. Returns whether it reached the listener. */
