@@ -70,6 +70,16 @@ enum cma_notice {
 	CMA_NR_NOTICES
 };
 
+/*
+ * Lockdep's subclasses of handler_mutex. Listeners have their own, since a request's callback may
+ * take a lock under which its owner destroys other IDs, as RDS does with one that it only bound.
+ */
+enum cma_lock_role {
+	CMA_LOCK_PLAIN,
+	CMA_LOCK_CHILD,
+	CMA_LOCK_LISTENER,
+};
+
 /* The value of an option that the owner has not set. */
 #define CMA_UNSET (-1)
 

@@ -148,8 +148,11 @@ void cma_id_unlock_and_destroy(struct cma_id *id)
  */
 void rdma_destroy_id(struct rdma_cm_id *pub)
 {
-	rdma_lock_handler(pub);
-	cma_id_unlock_and_destroy(to_cma(pub));
+	struct cma_id *id = to_cma(pub);
+
+	mutex_lock_nested(&id->handler_mutex,
+			  cma_state(id) == VERBENA_CM_LISTEN ? CMA_LOCK_LISTENER : CMA_LOCK_PLAIN);
+	cma_id_unlock_and_destroy(id);
 }
 EXPORT_SYMBOL(rdma_destroy_id);
 

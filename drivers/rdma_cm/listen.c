@@ -228,7 +228,7 @@ struct cma_id *cma_child_begin(struct cma_id *listener, enum rdma_ucm_port_space
 {
 	struct cma_id *child;
 
-	mutex_lock(&listener->handler_mutex);
+	mutex_lock_nested(&listener->handler_mutex, CMA_LOCK_LISTENER);
 	if (cma_step(listener, CMA_REQUEST))
 		child = refuse_ptr(why_object(NULL, 0, WHY_RDMA_CM, listener->res.res.id),
 				   -ECONNABORTED, "a request for %s found its listener in state %s",
@@ -241,7 +241,7 @@ struct cma_id *cma_child_begin(struct cma_id *listener, enum rdma_ucm_port_space
 		return child;
 	}
 
-	mutex_lock_nested(&child->handler_mutex, SINGLE_DEPTH_NESTING);
+	mutex_lock_nested(&child->handler_mutex, CMA_LOCK_CHILD);
 	child->unanswered = true;
 	cma_step(child, CMA_SPAWN);
 	/* The owner may destroy it the moment that it is unlocked, before the unlock returns. */
