@@ -8,6 +8,7 @@ define module
 obj-m += $1.o
 $1-y := $(call sources,drivers/$1) $(if $(VERBENA_KUNIT),$(call sources,kunit/$1))
 $$(foreach o,$$($1-y),$$(eval CFLAGS_$$o := -I$(src)/drivers/$1))
+$$(foreach o,$(call sources,drivers/$1),$$(eval GCOV_PROFILE_$$o := $(VERBENA_GCOV)))
 endef
 $(foreach m,$(VERBENA_MODULES),$(eval $(call module,$m)))
 

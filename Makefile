@@ -14,6 +14,7 @@ PREFIX = /usr/local
 
 kbuild = $(MAKE) -C '$(abspath $(KDIR))' M='$(abspath $(BUILD))' \
 	VERBENA_MODULES='$(MODULES)' VERBENA_VERSION='$(file <VERSION)' \
+	VERBENA_GCOV=$(if $(filter 1,$(GCOV)),y) \
 	VERBENA_KUNIT=$(if $(filter 1,$(KUNIT)),y) VERBENA_WERROR=$(if $(filter 1,$(WERROR)),y)
 
 .PHONY: modules objects prepare tools install uninstall dist deb rpm build-folder
