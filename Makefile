@@ -18,7 +18,7 @@ kbuild = $(MAKE) -C '$(abspath $(KDIR))' M='$(abspath $(BUILD))' \
 	VERBENA_KUNIT=$(if $(filter 1,$(KUNIT)),y) VERBENA_WERROR=$(if $(filter 1,$(WERROR)),y)
 
 .PHONY: modules objects prepare tools install uninstall dist deb rpm build-folder
-.PHONY: demo test soak bench lint clean
+.PHONY: demo test soak coverage bench lint clean
 
 modules: prepare
 	+$(kbuild) modules
@@ -71,6 +71,10 @@ test:
 soak:
 	@scripts/setup test
 	@tests/run --soak
+
+coverage:
+	@scripts/setup test
+	@tests/coverage
 
 bench:
 	@scripts/setup test

@@ -156,6 +156,9 @@ int cm_send(struct cm_conn *conn, enum cm_event event, struct cm_msg *msg, bool 
 		/* The step is first, so that a peer that answers at once finds our names free. */
 		cm_conn_step(conn, event);
 		err = cm_conn_transmit(conn, msg);
+		/* Memory may be back for a resend. Without one, the peer would stay connected. */
+		if (err == -ENOMEM && copy)
+			err = 0;
 	} else {
 		err = now ? cm_conn_transmit(conn, msg) : 0;
 		if (err)

@@ -78,12 +78,12 @@ for name in registers_in_order refuses_an_invalidated_key refuses_a_replaced_key
 	around check kernel $name
 done
 
-storage_start || ib_die "starting IPoIB and the NFS server"
+{ ipoib_pair_start && nfs_server_start; } || ib_die "starting IPoIB and the NFS server"
 storage_between() {
-	link_up "$@" || ib_die "joining adapters $*"
+	ipoib_pair_up "$@" || ib_die "joining adapters $*"
 	check nvme_between "$@"
 	check nfs_between "$@"
-	link_down || ib_die "parting adapters $*"
+	ipoib_pair_down || ib_die "parting adapters $*"
 }
 around storage_between
 nfs_server_stop 0 || ib_die "stopping the NFS server"

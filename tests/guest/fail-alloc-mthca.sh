@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Each allocation fails in turn on InfiniBand: in probing and removing both kinds of adapter, in
+# connections through rdma_cm and ib_ucm, and in what a program asks of the driver.
+# kernels: 6.1 debug
+# vm: --cpus 1 --hca tavor,arbel --timeout 7200
+# needs: test-modules
+# soak
+# coverage
+# shellcheck source=tests/guest/lib/ib.sh
+. "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=tests/guest/lib/mthca.sh
+. "$HERE/lib/mthca.sh"
+# shellcheck source=tests/guest/lib/ipoib-pair.sh
+. "$HERE/lib/ipoib-pair.sh"
+# shellcheck source=tests/guest/lib/fail-alloc.sh
+. "$HERE/lib/fail-alloc.sh"
+
+# A command that cannot get its mailbox leaves the adapter with objects, which its reset clears.
+nothing_is_held() { is_released "$1" && same "$(fabric complaints)" ''; }
+
+probing() {
+	if failing driver_bind "$1"; then driver_unbind "$1"; else [ -n "$site" ]; fi && nothing_is_held "$1"
+}
+
+removing() { driver_bind "$1" && failing driver_unbind "$1" && nothing_is_held "$1"; }
+
+fail_start
+modprobe ib_core recv_queue_size=64 || die "loading ib_core"
+MTHCA_PARAMETERS=(fast_reg=1)
+ib_load
+{ modprobe ib_ucm && driver_unbind 0 && driver_unbind 1; } || ib_die "unbinding the adapters"
+for adapter in 0 1; do
+	check walk 10 probing $adapter
+	check walk 0 removing $adapter
+	driver_bind $adapter || ib_die "binding adapter $adapter"
+done
+
+{ sm_start 0/1 && ipoib_pair_start && ipoib_pair_up 1 0; } || ib_die "bringing up the subnet"
+check connects 20 rc $PEER $IP
+check connects 5 ud $PEER $IP
+check walk 1 running saquery -C mthca1 -P 1 NodeRecord
+sm_stop
+check walk 5 running hca-cases mthca0 mthca1 srq_limit
+check walk 1 running hca-cases mthca1 mthca0 cq_resize
+check walk 5 running ucm-cases paths
+check walk 0 running ucm-cases sidr
+fail_summary ib_summary
