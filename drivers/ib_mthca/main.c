@@ -3,6 +3,7 @@
 #include <verbena/module.h>
 
 #include "device/device.h"
+#include "verbs/verbs.h"
 
 /* These numbers are also what follows an ID that is written to the driver's new_id file. */
 enum model { MT23108, MT25208_AS_TAVOR, MT25208, MT25204, NR_MODELS };
@@ -68,14 +69,23 @@ static struct pci_driver mthca_pci_driver = {
 
 static int __init mthca_load(void)
 {
+	int err;
+
 	mthca_wishes_settle();
-	return pci_register_driver(&mthca_pci_driver);
+	err = ib_register_client(&mthca_trap_client);
+	if (err)
+		return err;
+	err = pci_register_driver(&mthca_pci_driver);
+	if (err)
+		ib_unregister_client(&mthca_trap_client);
+	return err;
 }
 module_init(mthca_load);
 
 static void __exit mthca_unload(void)
 {
 	pci_unregister_driver(&mthca_pci_driver);
+	ib_unregister_client(&mthca_trap_client);
 }
 module_exit(mthca_unload);
 

@@ -5,6 +5,7 @@
 
 #include "family.h"
 #include "fastreg/fastreg.h"
+#include "verbs/mad.h"
 #include "verbs/private.h"
 
 static const struct ib_device_ops identity_ops = {
@@ -83,7 +84,8 @@ int mthca_verbs_register(struct mthca_dev *dev)
 	err = ib_register_device(ib, "mthca%d", &dev->pdev->dev);
 	if (err)
 		goto close_parts;
-	err = mthca_traps_start(dev);
+	/* The core would do without a client, but then the adapter may have no QP0 or QP1. */
+	err = READ_ONCE(dev->ports->trap_error);
 	if (err)
 		goto unregister;
 	return 0;
@@ -97,7 +99,6 @@ close_parts:
 
 void mthca_verbs_unregister(struct mthca_dev *dev)
 {
-	mthca_traps_stop(dev);
 	ib_unregister_device(&dev->ib);
 	parts_close(dev, ARRAY_SIZE(parts));
 }

@@ -26,8 +26,10 @@ struct mthca_trap_route {
 	atomic_t in_flight;
 };
 
+/* @trap_error is why the routes last failed to get their agents, or 0. */
 struct mthca_ports {
 	struct mthca_trap_route routes[MTHCA_MAX_PORTS];
+	int trap_error;
 };
 
 /* verbs/trap.c. Both sleep. */

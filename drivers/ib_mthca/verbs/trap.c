@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sends the firmware's traps on to the subnet manager, which the firmware cannot do itself. */
+#include <linux/module.h>
+
 #include "queue/queue.h"
 #include "verbs/mad.h"
 #include "verbs/verbs.h"
@@ -129,20 +131,37 @@ static void route_stop(struct mthca_dev *dev, u32 port, u32 qpn)
 	ib_unregister_mad_agent(agent);
 }
 
-int mthca_traps_start(struct mthca_dev *dev)
+static void traps_stop(struct ib_device *ib, void *unused)
 {
-	int err = 0;
+	struct mthca_dev *dev = to_mthca_dev(ib);
 
-	for (u32 port = 1; !err && port <= dev->caps.nr_ports; port++)
-		err = route_start(dev, port, 0) ?: route_start(dev, port, 1);
-	if (err)
-		mthca_traps_stop(dev);
-	return err;
-}
-
-void mthca_traps_stop(struct mthca_dev *dev)
-{
 	for (u32 port = 1; port <= dev->caps.nr_ports; port++)
 		for (u32 qpn = 0; qpn < MTHCA_MAD_QPS; qpn++)
 			route_stop(dev, port, qpn);
 }
+
+static int traps_start(struct ib_device *ib)
+{
+	struct mthca_dev *dev = to_mthca_dev(ib);
+	int err = 0;
+
+	if (ib->ops.owner != THIS_MODULE)
+		return -EOPNOTSUPP;
+	for (u32 port = 1; !err && port <= dev->caps.nr_ports; port++)
+		err = route_start(dev, port, 0) ?: route_start(dev, port, 1);
+	if (err)
+		traps_stop(ib, NULL);
+	WRITE_ONCE(dev->ports->trap_error, err);
+	return err;
+}
+
+/*
+ * The agents must go before the MAD layer closes their QPs. It does that not only when the driver
+ * unregisters the device, but also for a move to another network namespace, of which only clients
+ * are told.
+ */
+struct ib_client mthca_trap_client = {
+	.name = "mthca_traps",
+	.add = traps_start,
+	.remove = traps_stop,
+};

@@ -32,8 +32,7 @@ extern const struct mthca_part mthca_mad_part;
 /* What a SRQ's WQE has room for, as ib_query_device() reports it. */
 u32 mthca_srq_max_sge(const struct mthca_dev *dev);
 
-/* verbs/mad.c: the agents that forward traps exist only while the device is registered. */
-int mthca_traps_start(struct mthca_dev *dev);
-void mthca_traps_stop(struct mthca_dev *dev);
+/* verbs/trap.c. It is registered for as long as the PCI driver is. */
+extern struct ib_client mthca_trap_client;
 
 #endif
