@@ -17,16 +17,6 @@ enum special_kind {
 	NR_SPECIAL_KINDS
 };
 
-/**
- * struct mthca_qp_pool - The adapter's QP numbers
- * @first_special: where the special QPs start: a QP0 for each port, then a QP1 for each
- * @ids: the numbers after those
- */
-struct mthca_qp_pool {
-	u32 first_special;
-	struct mthca_ids ids;
-};
-
 static atomic_t qp_pools_opened;
 
 /* The tables in which each QP has entries of its own. */
@@ -295,9 +285,10 @@ static int qp_pool_open(struct mthca_dev *dev)
 {
 	const struct mthca_table *table = &dev->tables[MTHCA_TABLE_QP];
 	struct mthca_qp_pool *pool __free(kfree) = kzalloc(sizeof(*pool), GFP_KERNEL);
+	struct mthca_mailbox *box __free(mthca_mailbox) = mthca_mailbox_alloc(dev);
 	u32 first_ordinary;
 
-	if (!pool)
+	if (!pool || IS_ERR(box))
 		return -ENOMEM;
 	/* A special QP's lowest bit gives its port, and number 0 would mean "none". */
 	pool->first_special = round_up(table->reserved ?: 1, MTHCA_MAX_PORTS);
@@ -320,6 +311,8 @@ static int qp_pool_open(struct mthca_dev *dev)
 	mthca_ids_init(&pool->ids, first_ordinary, table->entries, MTHCA_QPN_MASK);
 	/* Peers still know the numbers from before a reset, and would reject them as stale. */
 	atomic_set(&pool->ids.next, atomic_fetch_inc(&qp_pools_opened) * table->entries);
+	mutex_init(&pool->stop_mutex);
+	pool->stop_box = no_free_ptr(box);
 	dev->qp_pool = no_free_ptr(pool);
 	return 0;
 }
@@ -329,6 +322,7 @@ static void qp_pool_close(struct mthca_dev *dev)
 	WARN_ON_ONCE(!xa_empty(&dev->qps));
 	specials_withdraw(dev, NR_SPECIAL_KINDS);
 	mthca_ids_destroy(&dev->qp_pool->ids);
+	mthca_mailbox_free(dev->qp_pool->stop_box);
 	kfree(dev->qp_pool);
 	dev->qp_pool = NULL;
 }

@@ -15,6 +15,20 @@ struct mthca_qp_reason {
 	char text[MTHCA_QP_REASON_BYTES];
 };
 
+/**
+ * struct mthca_qp_pool - What an adapter's QPs share
+ * @first_special: where the special QPs' numbers start: a QP0 for each port, then a QP1 for each
+ * @ids: the numbers after those
+ * @stop_mutex: protects @stop_box
+ * @stop_box: for moves to the error state, so that none can fail for want of memory
+ */
+struct mthca_qp_pool {
+	u32 first_special;
+	struct mthca_ids ids;
+	struct mutex stop_mutex;	/* see above */
+	struct mthca_mailbox *stop_box;
+};
+
 /* A number's low bits are its place in the adapter's table and in dev->qps. */
 static inline u32 mthca_qp_index(const struct mthca_dev *dev, u32 qpn)
 {

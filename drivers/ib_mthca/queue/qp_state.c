@@ -94,15 +94,36 @@ static int qp_prepare(struct mthca_qp *qp, struct mthca_qp_change *change)
 	return 0;
 }
 
+static int qp_send_context(struct mthca_qp *qp, const struct mthca_qp_change *change,
+			   struct mthca_cmd *cmd, struct mthca_mailbox *box)
+{
+	mthca_qp_encode(box->dev->family->qp_format, qp, change, box->data);
+	cmd->in = box->dma;
+	return mthca_cmd_run(box->dev, cmd);
+}
+
 /*
- * Owners stop a QP on their way to freeing what it uses, and have no answer to a failure. An
- * adapter that fails them by its own fault is given up for dead, which stops the QP just as well.
+ * Owners stop a QP on their way to freeing what it uses, and have no answer to a failure. So this
+ * allocates nothing, and an adapter that fails it twice by its own fault is given up for dead,
+ * which stops the QP just as well.
  */
+static int qp_stop(struct mthca_qp *qp, const struct mthca_qp_change *change, struct mthca_cmd *cmd)
+{
+	struct mthca_dev *dev = to_mthca_dev(qp->ib.device);
+	int err;
+
+	guard(mutex)(&dev->qp_pool->stop_mutex);
+	err = qp_send_context(qp, change, cmd, dev->qp_pool->stop_box);
+	if (err != -EIO && !READ_ONCE(dev->dead))
+		return err;
+	mthca_cmd_reclaim(dev, cmd);
+	return 0;
+}
+
 static int qp_command(struct mthca_qp *qp, const struct mthca_qp_change *change)
 {
 	struct mthca_dev *dev = to_mthca_dev(qp->ib.device);
 	struct mthca_cmd cmd;
-	int err;
 
 	if (!mthca_qp_command_for(change, qp->qpn, &cmd))
 		return mthca_refuse(dev, -EINVAL, "QP 0x%06x: the adapter has no way from %s to %s",
@@ -112,19 +133,12 @@ static int qp_command(struct mthca_qp *qp, const struct mthca_qp_change *change)
 		mthca_cmd_reclaim(dev, &cmd);
 		return 0;
 	}
+	if (change->to == IB_QPS_ERR)
+		return qp_stop(qp, change, &cmd);
 
 	struct mthca_mailbox *box __free(mthca_mailbox) = mthca_mailbox_alloc(dev);
 
-	if (IS_ERR(box))
-		return change->to == IB_QPS_ERR && READ_ONCE(dev->dead) ? 0 : PTR_ERR(box);
-	mthca_qp_encode(dev->family->qp_format, qp, change, box->data);
-	cmd.in = box->dma;
-	err = mthca_cmd_run(dev, &cmd);
-	if (err && change->to == IB_QPS_ERR && (err == -EIO || READ_ONCE(dev->dead))) {
-		mthca_cmd_reclaim(dev, &cmd);
-		return 0;
-	}
-	return err;
+	return PTR_ERR_OR_ZERO(box) ?: qp_send_context(qp, change, &cmd, box);
 }
 
 /* A subnet manager's packets come through QP0, so a link is up only while that can take them. */

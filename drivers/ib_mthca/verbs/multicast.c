@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The multicast verbs, and the commands by which they reach the table of groups. */
-#include "cmd/cmd.h"
+#include "cmd/control.h"
 #include "verbs/group.h"
 #include "verbs/verbs.h"
 
@@ -90,8 +90,11 @@ static int multicast_detach(struct ib_qp *qp, union ib_gid *mgid, u16 lid)
 	if (err && table->why)
 		return mthca_refuse(dev, err, "QP %#x cannot be detached from %pI6c: %s",
 				    qp->qp_num, mgid, table->why);
-	/* A dead adapter delivers nothing, and its QPs' owners must be able to clean up. */
-	return READ_ONCE(dev->dead) ? 0 : err;
+	/* The core destroys no QP that is still attached. A dead adapter delivers nothing. */
+	if (err && mthca_group_leave(table, mgid, qp->qp_num))
+		mthca_declare_dead(dev, "it does not let QP %#x leave a multicast group",
+				   qp->qp_num);
+	return 0;
 }
 
 static void multicast_free(struct mthca_groups *groups)
