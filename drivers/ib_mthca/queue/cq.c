@@ -90,9 +90,11 @@ static int cq_equip_user(struct mthca_dev *dev, struct mthca_cq *cq, struct mthc
 	if (err)
 		return err;
 	/* The adapter writes wherever the key leads, provided only that it is of this PD. */
-	if (!xa_load(&owner->pds, request.pdn))
+	if (!mthca_pdn_hold(&owner->pds, request.pdn))
 		return mthca_refuse(dev, -EINVAL, "a CQ's ring is in PD %#x, not the caller's own",
 				    request.pdn);
+	cq->owner = owner;
+	cq->pdn = request.pdn;
 
 	setup->key = request.lkey;
 	setup->pdn = request.pdn;
@@ -108,6 +110,8 @@ static void cq_release(struct mthca_dev *dev, struct mthca_cq *cq)
 	mthca_buf_free(dev, &cq->ring.buf);
 	mthca_record_put(dev, &cq->arm_record);
 	mthca_record_put(dev, &cq->consumer_record);
+	if (cq->owner)
+		mthca_pdn_release(dev, &cq->owner->pds, cq->pdn);
 	mthca_slot_release(&dev->cq_pool->slots, cq->cqn);
 }
 

@@ -38,7 +38,7 @@ enum mthca_event {
 	MTHCA_EVENT_SRQ_LIMIT = 0x14,
 };
 
-/* @pds has each of its &struct mthca_pd, by number. */
+/* @pds has its PD numbers: see mthca_pdn_adopt(). */
 struct mthca_ucontext {
 	struct ib_ucontext ib;
 	struct xarray pds;
@@ -97,6 +97,8 @@ struct mthca_cq_ring {
  * @queues: the kernel's work queues that complete here, by QP number
  * @recent: the QP of the last completion, or NULL
  * @abandoned: the work queues that a dead adapter has left for software to flush
+ * @owner: the context whose PD number it holds, or NULL
+ * @pdn: that number
  */
 struct mthca_cq {
 	struct ib_cq ib;
@@ -115,6 +117,8 @@ struct mthca_cq {
 	struct rb_root queues;
 	struct mthca_qp *recent;
 	struct hlist_head abandoned;
+	struct mthca_ucontext *owner;
+	u32 pdn;
 };
 
 /**

@@ -11,20 +11,6 @@
 /* Entries 0 and 1 would allow the keys 0, which is "none", and MTHCA_KEY_TERMINATOR. */
 #define FIRST_USABLE_MPT 2
 
-int mthca_pdn_get(struct mthca_dev *dev, u32 *pdn)
-{
-	int err = mthca_id_get(&dev->res->pds, pdn, GFP_KERNEL);
-
-	if (err)
-		mthca_refuse(dev, err, "all %u PDs are in use", dev->caps.nr_pds);
-	return err;
-}
-
-void mthca_pdn_put(struct mthca_dev *dev, u32 pdn)
-{
-	mthca_id_put(&dev->res->pds, pdn);
-}
-
 static int allocators_open(struct mthca_dev *dev)
 {
 	const struct mthca_table *uars = &dev->tables[MTHCA_TABLE_UAR_SCRATCH];

@@ -56,8 +56,20 @@ int mthca_id_get(struct mthca_ids *ids, u32 *number, gfp_t gfp);
 int mthca_id_get_block(struct mthca_ids *ids, u32 count, u32 *number);
 void mthca_id_put(struct mthca_ids *ids, u32 number);
 
+/* res/pdn.c */
 int mthca_pdn_get(struct mthca_dev *dev, u32 *pdn);
 void mthca_pdn_put(struct mthca_dev *dev, u32 pdn);
+
+/*
+ * A process's numbers, each with a count of its holders in @owned. The core does not know that a
+ * CQ has a PD, and lets the PD go first; its number must not then pass to another owner.
+ *
+ * Adopting makes the caller the first holder. Holding fails if @owned lacks the number. The last
+ * release puts it.
+ */
+int mthca_pdn_adopt(struct xarray *owned, u32 pdn);
+bool mthca_pdn_hold(struct xarray *owned, u32 pdn);
+void mthca_pdn_release(struct mthca_dev *dev, struct xarray *owned, u32 pdn);
 
 /* res/mtt.c: a run of page addresses. A zeroed one is empty, and freeing that does nothing. */
 struct mthca_mtt {

@@ -22,7 +22,11 @@ static int context_alloc(struct ib_ucontext *ib, struct ib_udata *udata)
 
 static void context_free(struct ib_ucontext *ib)
 {
-	mthca_uar_free(to_mthca_dev(ib->device), &to_mthca_ucontext(ib)->uar);
+	struct mthca_ucontext *context = to_mthca_ucontext(ib);
+
+	mthca_uar_free(to_mthca_dev(ib->device), &context->uar);
+	/* An insertion that ran out of memory may have left empty nodes. */
+	xa_destroy(&context->pds);
 }
 
 /* There is only the UAR to map, so the offset means nothing. */

@@ -12,7 +12,7 @@ static int pd_give_to_user(struct mthca_pd *pd, struct ib_udata *udata)
 
 	pd->owner = rdma_udata_to_drv_context(udata, struct mthca_ucontext, ib);
 	return mthca_reply(udata, &reply, sizeof(reply)) ?:
-	       xa_insert(&pd->owner->pds, pd->pdn, pd, GFP_KERNEL);
+	       mthca_pdn_adopt(&pd->owner->pds, pd->pdn);
 }
 
 /* A process could guess this key, which is why its PDs never get one. */
@@ -47,11 +47,12 @@ static int pd_free(struct ib_pd *ib, struct ib_udata *udata)
 	struct mthca_dev *dev = to_mthca_dev(ib->device);
 	struct mthca_pd *pd = to_mthca_pd(ib);
 
-	if (pd->owner)
-		xa_erase(&pd->owner->pds, pd->pdn);
-	if (pd->dma_key)
+	if (pd->owner) {
+		mthca_pdn_release(dev, &pd->owner->pds, pd->pdn);
+	} else {
 		mthca_mpt_destroy(dev, pd->dma_key);
-	mthca_pdn_put(dev, pd->pdn);
+		mthca_pdn_put(dev, pd->pdn);
+	}
 	return 0;
 }
 
