@@ -37,14 +37,12 @@ struct mthca_port_open_box {
 #define PORT_OPEN_WIDTHS	GENMASK(11, 8)
 #define PORT_OPEN_VLS		GENMASK(7, 4)
 
-/* SET_IB's input. */
+/* SET_IB's input. The system image GUID that may follow is never set. */
 struct mthca_port_set_box {
 	__be32 what;
 	__be32 capabilities;
-	__be64 system_guid;
 };
 
-#define PORT_SET_SYSTEM_GUID	BIT(18)
 #define PORT_SET_QKEY_COUNTER	BIT(0)
 
 /* MAD_IFC's input: a MAD, then its sender in the layout of a CQE. */

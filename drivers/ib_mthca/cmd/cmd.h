@@ -81,9 +81,7 @@ void mthca_cmd_reclaim(struct mthca_dev *dev, const struct mthca_cmd *cmd);
 /* cmd/port.c */
 int mthca_port_open(struct mthca_dev *dev, u32 port);
 void mthca_port_close(struct mthca_dev *dev, u32 port);
-/* @system_guid may be NULL, for no change. */
-int mthca_port_set(struct mthca_dev *dev, u32 port, u32 capabilities, bool reset_qkey_violations,
-		   const __be64 *system_guid);
+int mthca_port_set(struct mthca_dev *dev, u32 port, u32 capabilities, bool reset_qkey_violations);
 /* @flags are enum ib_process_mad_flags; @wc and @grh may be NULL. -EBADMSG means "no answer". */
 int mthca_port_mad(struct mthca_dev *dev, u32 port, int flags, const struct ib_wc *wc,
 		   const struct ib_grh *grh, const void *request, void *response);

@@ -25,8 +25,7 @@ void mthca_port_close(struct mthca_dev *dev, u32 port)
 	mthca_command(dev, CLOSE_IB, .index = port);
 }
 
-int mthca_port_set(struct mthca_dev *dev, u32 port, u32 capabilities, bool reset_qkey_violations,
-		   const __be64 *system_guid)
+int mthca_port_set(struct mthca_dev *dev, u32 port, u32 capabilities, bool reset_qkey_violations)
 {
 	struct mthca_mailbox *in __free(mthca_mailbox) = mthca_mailbox_alloc(dev);
 	struct mthca_port_set_box *box;
@@ -34,11 +33,8 @@ int mthca_port_set(struct mthca_dev *dev, u32 port, u32 capabilities, bool reset
 	if (IS_ERR(in))
 		return PTR_ERR(in);
 	box = in->data;
-	box->what = cpu_to_be32((system_guid ? PORT_SET_SYSTEM_GUID : 0) |
-				FIELD_PREP(PORT_SET_QKEY_COUNTER, reset_qkey_violations));
+	box->what = cpu_to_be32(FIELD_PREP(PORT_SET_QKEY_COUNTER, reset_qkey_violations));
 	box->capabilities = cpu_to_be32(capabilities);
-	if (system_guid)
-		box->system_guid = *system_guid;
 	return mthca_command(dev, SET_IB, .index = port, .in = in->dma);
 }
 

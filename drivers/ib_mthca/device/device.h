@@ -105,7 +105,7 @@ struct mthca_fw {
 /**
  * struct mthca_stage - A rung of the ladder from a reset to a working adapter
  * @task: what it does, to follow "cannot"; NULL if it is a ladder itself
- * @up: does that, or fails having done nothing; may be NULL
+ * @up: does that, or fails having done nothing
  * @down: undoes it, on a dead adapter too; may be NULL
  */
 struct mthca_stage {

@@ -24,7 +24,7 @@ int mthca_ladder_climb(struct mthca_dev *dev, const struct mthca_ladder *ladder)
 {
 	for (unsigned int done = 0; done < ladder->count; done++) {
 		const struct mthca_stage *stage = &ladder->stages[done];
-		int err = stage->up ? stage->up(dev) : 0;
+		int err = stage->up(dev);
 
 		if (!err)
 			continue;
@@ -133,13 +133,6 @@ static int watch_up(struct mthca_dev *dev)
 	return 0;
 }
 
-/* A port opens with its QP0, but does not close when that is destroyed. */
-static void ports_down(struct mthca_dev *dev)
-{
-	for (u32 port = 1; port <= dev->caps.nr_ports; port++)
-		mthca_port_close(dev, port);
-}
-
 static void verbs_down(struct mthca_dev *dev)
 {
 	/* Clients should hear of a death before they are removed for it. */
@@ -158,7 +151,6 @@ static const struct mthca_stage start_stages[] = {
 	{ "set up the adapter's resources", mthca_resources_open, mthca_resources_close },
 	{ "get interrupts from the adapter", interrupts_up, interrupts_down },
 	{ "watch the adapter", watch_up, mthca_health_stop },
-	{ .down = ports_down },
 	{ "register the RDMA device", mthca_verbs_register, verbs_down },
 };
 

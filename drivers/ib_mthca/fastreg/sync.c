@@ -8,9 +8,7 @@
 #include "cmd/cmd.h"
 #include "fastreg/private.h"
 
-/* The bits that ib_update_fast_reg_key() replaces. */
-#define KEY_PORTION 0xff
-/* Where those bits select the MPT entry, a region has one for its key and one for the next key. */
+/* Where a consumer's bits select the MPT entry, a region has one for its key and for the next. */
 #define ENTRIES_IF_KEYS_MOVE 2
 
 static bool fast_reg;
@@ -106,7 +104,7 @@ int mthca_fastreg_start(struct mthca_dev *dev)
 		return -ENOMEM;
 	fastreg->dev = dev;
 	fastreg->span = keys_move ? ENTRIES_IF_KEYS_MOVE : 1;
-	fastreg->user_bits = keys_move ? ENTRIES_IF_KEYS_MOVE - 1 : KEY_PORTION;
+	fastreg->user_bits = keys_move ? ENTRIES_IF_KEYS_MOVE - 1 : MTHCA_KEY_CONSUMER_BITS;
 	fastreg->sync = sync_by_command;
 	xa_init_flags(&fastreg->regions, XA_FLAGS_LOCK_IRQ);
 	INIT_DELAYED_WORK(&fastreg->work, round_work);

@@ -56,8 +56,6 @@ struct mthca_data_segment {
 
 /* With this in its length, a segment is that word followed by the data itself. */
 #define MTHCA_SEGMENT_INLINE BIT(31)
-/* This key ends a scatter list whose WQE has no size of its own. */
-#define MTHCA_KEY_END_OF_LIST 0x100
 
 struct mthca_remote_segment {
 	__be64 address;

@@ -3,8 +3,6 @@
 #include "family.h"
 #include "res/private.h"
 
-/* The bits that ib_update_fast_reg_key() replaces. */
-#define CONSUMER_BITS 0xff
 /* It lies above the index in a table of any size. */
 #define ENTRY_KEY_TOP BIT(31)
 
@@ -25,7 +23,7 @@ u32 mthca_key_index(const struct mthca_dev *dev, u32 key)
 
 u32 mthca_key_span(const struct mthca_dev *dev)
 {
-	return mthca_key_index(dev, CONSUMER_BITS) + 1;
+	return mthca_key_index(dev, MTHCA_KEY_CONSUMER_BITS) + 1;
 }
 
 u32 mthca_key_make(const struct mthca_dev *dev, u32 number)
@@ -37,7 +35,7 @@ u32 mthca_key_make(const struct mthca_dev *dev, u32 number)
 			number |= MTHCA_SINAI_KEY_COPY;
 	}
 	/* Nothing could be received into a region with this key. */
-	if (mthca_key_from_entry(dev, number) == MTHCA_KEY_TERMINATOR)
+	if (mthca_key_from_entry(dev, number) == MTHCA_KEY_END_OF_LIST)
 		number |= ENTRY_KEY_TOP;
 	return mthca_key_from_entry(dev, number);
 }

@@ -68,9 +68,6 @@ enum mthca_mpt_owner {
 #define MTHCA_SINAI_KEY_BIT BIT(3)
 #define MTHCA_SINAI_KEY_COPY BIT(23)
 
-/* In a WQE, this key ends the scatter list. */
-#define MTHCA_KEY_TERMINATOR 0x100
-
 /* A doorbell record, as one 64-bit word. The upper half is its counter. */
 #define MTHCA_RECORD_QUEUE GENMASK_ULL(31, 8)
 #define MTHCA_RECORD_TYPE GENMASK_ULL(7, 5)

@@ -8,7 +8,7 @@
 #include "res/trace.h"
 
 #define PDN_MASK GENMASK(23, 0)
-/* Entries 0 and 1 would allow the keys 0, which is "none", and MTHCA_KEY_TERMINATOR. */
+/* Entries 0 and 1 would allow the keys 0, which is "none", and MTHCA_KEY_END_OF_LIST. */
 #define FIRST_USABLE_MPT 2
 
 static int allocators_open(struct mthca_dev *dev)

@@ -104,6 +104,11 @@ struct mthca_region {
 	const struct mthca_mtt *mtt;
 };
 
+/* This key ends a scatter list whose WQE has no size of its own, so no region may have it. */
+#define MTHCA_KEY_END_OF_LIST 0x100
+/* The bits that ib_update_fast_reg_key() replaces. */
+#define MTHCA_KEY_CONSUMER_BITS 0xff
+
 /* res/mpt.c. A key is in the form that WQEs, contexts and peers use. */
 int mthca_mpt_create(struct mthca_dev *dev, const struct mthca_region *region, u32 *key);
 void mthca_mpt_destroy(struct mthca_dev *dev, u32 key);

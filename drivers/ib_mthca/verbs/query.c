@@ -5,6 +5,7 @@
 #include "cmd/cmd.h"
 #include "family.h"
 #include "fastreg/fastreg.h"
+#include "verbs/group.h"
 #include "verbs/private.h"
 
 /* The parts of PortInfo's shared bytes (IBA volume 1, 14.2.5.6). */
@@ -19,8 +20,6 @@
 /* The node's own attributes are the same through any port. */
 #define ANY_PORT 1
 #define MAX_MESSAGE_BYTES BIT(31)
-/* In a multicast group's entry, what is not this header is a list of QP numbers. */
-#define GROUP_HEADER_BYTES 32
 
 union smp_data {
 	struct ib_node_info node;
@@ -64,7 +63,6 @@ static int device_query(struct ib_device *ib, struct ib_device_attr *attr, struc
 {
 	struct mthca_dev *dev = to_mthca_dev(ib);
 	const struct mthca_table *groups = &dev->tables[MTHCA_TABLE_GROUP];
-	u32 members = (groups->entry_bytes - GROUP_HEADER_BYTES) / sizeof(__be32);
 	u32 qps = usable_entries(dev, MTHCA_TABLE_QP);
 	const struct mthca_caps *caps = &dev->caps;
 	union smp_data value;
@@ -111,8 +109,8 @@ static int device_query(struct ib_device *ib, struct ib_device_attr *attr, struc
 		.max_res_rd_atom = qps << caps->rdb_shift,
 
 		.max_mcast_grp = groups->entries,
-		.max_mcast_qp_attach = members,
-		.max_total_mcast_qp_attach = groups->entries * members,
+		.max_mcast_qp_attach = MTHCA_GROUP_MEMBERS,
+		.max_total_mcast_qp_attach = groups->entries * MTHCA_GROUP_MEMBERS,
 	};
 	return 0;
 }
@@ -180,7 +178,7 @@ static int port_modify(struct ib_device *ib, u32 port, int mask, struct ib_port_
 		return err;
 	capabilities = be32_to_cpu(value.port.cap_mask) | change->set_port_cap_mask;
 	return mthca_port_set(dev, port, capabilities & ~change->clr_port_cap_mask,
-			      mask & IB_PORT_RESET_QKEY_CNTR, NULL);
+			      mask & IB_PORT_RESET_QKEY_CNTR);
 }
 
 static int port_describe(struct ib_device *ib, u32 port, struct ib_port_immutable *fixed)
