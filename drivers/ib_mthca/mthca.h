@@ -2,13 +2,25 @@
 /*
  * An InfiniHost adapter, as every layer of the driver sees it.
  *
- * The layers, each of which calls only those before it: cmd/ (the command transport and the
- * commands), res/ (context memory, MTTs, MPTs, UARs), queue/ (EQs, CQs, SRQs, QPs), verbs/, and
- * device/, which brings them up. What differs between the two families is in tavor/ and memfree/,
- * behind &struct mthca_family.
+ * The layers, lowest first: cmd/ (the command transport and the commands), res/ (context memory,
+ * MTTs, MPTs, UARs), queue/ and path/ (EQs, CQs, SRQs and QPs; posting and polling), verbs/ and
+ * fastreg/, and device/, which brings them up. What differs between the two families is in tavor/
+ * and memfree/, behind &struct mthca_family.
  *
- * Lock order: a QP's or CQ's mutex -> CQ locks, the lower number first -> a send queue's lock ->
- * a receive queue's or SRQ's lock. The object tables' locks are leaves.
+ * Lock order, outermost first:
+ *
+ *   &mthca_slot.mutex, which is outside the RDMA core's locks too
+ *   a QP's mutex; a trap route's; the groups'; &mthca_dev.modify_mutex
+ *   a CQ's resize_mutex; &mthca_qp_pool.stop_mutex
+ *   the mutex of an ICM table, the MTT segments, the kernel's records or a UAR's pages
+ *   the command channel's post_mutex, then its health's mutex, then its lock
+ *
+ * and for the data path, whose spinlocks may be taken under the first three of those:
+ *
+ *   path/flush.c's list of QPs; &mthca_fastreg.visit_mutex
+ *   path/flush.c's handler_lock, which is held across the users' handlers
+ *   a CQ's lock, and never two
+ *   a work queue's lock or an SRQ's, and never two; fastreg/private.h goes on from there
  */
 #ifndef MTHCA_H
 #define MTHCA_H
@@ -140,12 +152,12 @@ struct mthca_table {
  * @cmd: private to cmd/
  * @res: private to res/
  * @eqs: private to queue/eq.c
- * @qp_pool: private to queue/qp.c
+ * @qp_pool: private to queue/qp*.c
  * @cq_pool: private to queue/cq.c
  * @srq_pool: private to queue/srq.c
  * @av_pool: private to tavor/av.c
  * @groups: private to verbs/multicast.c
- * @ports: private to verbs/mad.c
+ * @ports: private to verbs/
  * @fastreg: private to fastreg/; NULL unless that is in use
  * @modify_mutex: serialises changes to @ib.node_desc and to the ports' capabilities
  * @rates_said: the static rates that queue/av.c has warned of

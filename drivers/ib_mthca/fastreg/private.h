@@ -3,7 +3,7 @@
  * What the files of fastreg/ share. Documentation/fastreg.md has the design.
  *
  * Lock order: &mthca_fastreg.visit_mutex -> a CQ's lock -> a send queue's lock -> a region's lock
- * -> &mthca_fastreg.lock.
+ * -> &mthca_fastreg.lock. The lock of &mthca_fastreg.regions is a leaf.
  */
 #ifndef MTHCA_FASTREG_PRIVATE_H
 #define MTHCA_FASTREG_PRIVATE_H

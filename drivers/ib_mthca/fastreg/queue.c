@@ -286,6 +286,7 @@ void mthca_fastreg_discard(struct mthca_qp *qp)
 {
 	struct mthca_fast_qp *fast = qp->path.fastreg;
 
+	lockdep_assert_held(&qp->sq.lock);
 	for (u32 count = qp->sq.posted - qp->sq.given; count; count--) {
 		mthca_request_finish(&fast->requests[fast->held]);
 		fast->requests[fast->held].ticket = 0;

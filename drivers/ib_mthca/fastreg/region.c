@@ -267,6 +267,7 @@ static void mr_register(struct mthca_fast_mr *mr, const struct mthca_fast_reques
 		.mtt = &mr->mtt,
 	};
 
+	lockdep_assert_held(&mr->lock);
 	if (READ_ONCE(dev->dead))
 		return;
 	/* The key must not come to lead to pages that were meant for the next one. */

@@ -20,6 +20,7 @@ int mthca_flush_take(struct mthca_cq *cq, int budget, struct ib_wc *wc)
 	struct mthca_wq *wq;
 	int taken = 0;
 
+	lockdep_assert_held(&cq->lock);
 	hlist_for_each_entry(wq, &cq->abandoned, node)
 		while (taken < budget && mthca_wq_outstanding(wq))
 			mthca_complete_flushed(wq, &wc[taken++]);
@@ -30,6 +31,7 @@ bool mthca_flush_pending(const struct mthca_cq *cq)
 {
 	const struct mthca_wq *wq;
 
+	lockdep_assert_held(&cq->lock);
 	hlist_for_each_entry(wq, &cq->abandoned, node)
 		if (mthca_wq_outstanding(wq))
 			return true;
@@ -44,6 +46,7 @@ void mthca_flush_kick(struct mthca_qp *qp)
 /* Any of the CQ's QPs will do, as each looks at the whole CQ. */
 void mthca_flush_armed(struct mthca_cq *cq)
 {
+	lockdep_assert_held(&cq->lock);
 	if (mthca_cq_has_entries(cq))
 		mthca_flush_kick(hlist_entry(cq->abandoned.first, struct mthca_wq, node)->qp);
 }

@@ -19,6 +19,7 @@ u32 mthca_cq_pending(const struct mthca_cq *cq)
 {
 	u32 count = 0;
 
+	lockdep_assert_held(&cq->lock);
 	while (count < cq->ring.entries - 1 && mthca_ring_peek(&cq->ring, cq->consumed + count))
 		count++;
 	return count;
@@ -115,6 +116,7 @@ struct mthca_qp *mthca_cq_find_qp(struct mthca_cq *cq, u32 qpn)
 {
 	struct rb_node *node = rb_find(&qpn, &cq->queues, wq_compare);
 
+	lockdep_assert_held(&cq->lock);
 	cq->recent = node ? rb_entry(node, struct mthca_wq, branch)->qp : NULL;
 	return cq->recent;
 }

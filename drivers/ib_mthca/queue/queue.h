@@ -83,7 +83,7 @@ struct mthca_cq_ring {
  * @ib: the core's part
  * @cqn: its number
  * @user: it is a process's
- * @resize_mutex: one resize at a time
+ * @resize_mutex: held for a resize, and to sweep a QP's entries out
  * @lock: protects @ring, @next_ring and @consumed, and the tails of the work queues that it serves
  * @ring: where completions are taken from
  * @next_ring: where the adapter may already be putting them, during a resize; or NULL
@@ -154,7 +154,7 @@ struct mthca_srq {
  * @shift: each has 1 << this bytes
  * @offset: where they start in the QP's buffer
  * @record: tells a mem-free adapter how many were posted
- * @lock: serialises posting, and protects the members up to @cq
+ * @lock: serialises posting, and protects the members between it and @cq
  * @slots: what polling needs to know of each WQE
  * @last: the WQE that the adapter was given last, to which the next is linked
  * @next: the index of the WQE to fill next
@@ -324,7 +324,7 @@ void mthca_cq_on_error(struct mthca_dev *dev, u32 cqn, u8 syndrome);
 void mthca_srq_on_event(struct mthca_dev *dev, u32 srqn, enum mthca_event event, u8 vendor);
 void mthca_qp_on_event(struct mthca_dev *dev, u32 qpn, enum mthca_event event, u8 vendor);
 
-/* The data path, for the code that makes the kernel's queues. It never sleeps but to allocate. */
+/* The data path, for the code that makes the kernel's queues. Process context. */
 
 /* Gives every entry of a new ring to the adapter. */
 void mthca_cq_ring_clear(struct mthca_cq_ring *ring);
