@@ -141,10 +141,6 @@ static int fastreg_open(struct mthca_dev *dev)
 		mthca_warn(dev, "no fast registration: the host cannot reach the card's memory\n");
 		return 0;
 	}
-	if (!is_power_of_2(mthca_key_span(dev))) {
-		mthca_warn(dev, "no fast registration: num_mpt leaves no room for a key's tag\n");
-		return 0;
-	}
 	err = mthca_fastreg_start(dev);
 	if (err)
 		return err;

@@ -127,8 +127,6 @@ int mthca_mpt_reserve(struct mthca_dev *dev, u32 span, u32 *key)
 {
 	int err;
 
-	if (!mthca_direct_access(dev) || !is_power_of_2(span))
-		return -EOPNOTSUPP;
 	if (READ_ONCE(dev->dead))
 		return -EIO;
 

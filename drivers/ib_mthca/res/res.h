@@ -128,7 +128,7 @@ void mthca_mpt_destroy(struct mthca_dev *dev, u32 key);
 u32 mthca_key_to_entry(const struct mthca_dev *dev, u32 key);
 u32 mthca_key_from_entry(const struct mthca_dev *dev, u32 entry_key);
 u32 mthca_key_index(const struct mthca_dev *dev, u32 key);
-/* How many MPT entries the 256 variants of a key name: 1 or 256. */
+/* How many MPT entries the 256 variants of a key name: 1, or on a Tavor up to 256. */
 u32 mthca_key_span(const struct mthca_dev *dev);
 
 /*
