@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The steps by which owners let go of things, against firmware that fails and memory that is out. */
+/* How owners let go of things, when the firmware fails or no memory is left. */
 #include <kunit/test.h>
 #include <linux/dma-mapping.h>
 
@@ -69,7 +69,8 @@ static void firmware_work(struct work_struct *work)
 		u8 status = firmware_run(b, FIELD_GET(HCR_CONTROL_OPCODE, control));
 
 		/* The driver goes on as soon as it sees this. */
-		smp_store_release(&b->hcr[HCR_CONTROL], be32_encode_bits(status, HCR_CONTROL_STATUS));
+		smp_store_release(&b->hcr[HCR_CONTROL],
+				  be32_encode_bits(status, HCR_CONTROL_STATUS));
 	}
 	schedule_delayed_work(&b->firmware, 1);
 }
