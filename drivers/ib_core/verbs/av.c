@@ -12,14 +12,17 @@
 #include "addr/addr.h"
 #include "verbs/private.h"
 
-/* Makes *@holder a reference to @gid, and lets go of what it held. Either may be NULL. */
+/*
+ * Makes *@holder a reference to @gid, and lets go of what it held. Either may be NULL. ib_uverbs
+ * lets two threads modify one QP at once, and they must not both let go of the same reference.
+ */
 static void gid_assign(const struct ib_gid_attr **holder, const struct ib_gid_attr *gid)
 {
-	const struct ib_gid_attr *old = *holder;
+	const struct ib_gid_attr *old;
 
 	if (gid)
 		rdma_hold_gid_attr(gid);
-	*holder = gid;
+	old = xchg(holder, gid);
 	if (old)
 		rdma_put_gid_attr(old);
 }
