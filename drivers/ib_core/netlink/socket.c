@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <net/netns/generic.h>
 #include <net/sock.h>
+#include <verbena/why.h>
 
 #include "netlink/call.h"
 
@@ -20,9 +21,22 @@ static struct ibnl_net *ibnl_net(struct net *net)
 	return net_generic(net, ibnl_net_id);
 }
 
+/*
+ * A member of a daemon's group sees the addresses that others resolve, and is waited for as if it
+ * could answer. Netlink counts members across all namespaces, so owning one is not enough.
+ */
+static int ibnl_may_join(struct net *net, int group)
+{
+	if ((group != RDMA_NL_GROUP_IWPM && group != RDMA_NL_GROUP_LS) || capable(CAP_NET_ADMIN))
+		return 0;
+	return refuse(why_object(NULL, 0, WHY_NETLINK, 0), -EPERM,
+		      "joining the %s group needs CAP_NET_ADMIN in the initial user namespace",
+		      group == RDMA_NL_GROUP_LS ? "local service's" : "port mapper's");
+}
+
 static int __net_init ibnl_net_init(struct net *net)
 {
-	struct netlink_kernel_cfg config = { .input = ibnl_receive };
+	struct netlink_kernel_cfg config = { .input = ibnl_receive, .bind = ibnl_may_join };
 	struct sock *sock;
 
 #ifdef HAVE_RDMA_NL_NOTIFY_EVENT
