@@ -89,14 +89,6 @@ int nldev_device_dump(struct nldev_req *req)
 	return nldev_dump_each_device(req, nldev_device_get);
 }
 
-static int nldev_device_rename(struct nldev_req *req, const struct nlattr *attr)
-{
-	char name[IB_DEVICE_NAME_MAX];
-
-	nla_strscpy(name, attr, sizeof(name));
-	return ibdev_rename(req->call.device, name);
-}
-
 static int nldev_device_move(struct nldev_req *req, int fd)
 {
 	struct net *target = get_net_ns_by_fd(fd);
@@ -116,12 +108,11 @@ static int nldev_device_move(struct nldev_req *req, int fd)
 /* A request makes one change: the first of these that it holds. */
 int nldev_device_set(struct nldev_req *req)
 {
-	const struct nlattr *name = req->attr[RDMA_NLDEV_ATTR_DEV_NAME];
 	const struct nlattr *netns = req->attr[RDMA_NLDEV_NET_NS_FD];
 	const struct nlattr *dim = req->attr[RDMA_NLDEV_ATTR_DEV_DIM];
 
-	if (name)
-		return nldev_device_rename(req, name);
+	if (req->attr[RDMA_NLDEV_ATTR_DEV_NAME])
+		return ibdev_rename(req->call.device, nldev_text(req, RDMA_NLDEV_ATTR_DEV_NAME));
 	if (netns)
 		return nldev_device_move(req, nla_get_u32(netns));
 	return dim ? ibdev_set_dim(req->call.device, nla_get_u8(dim)) : 0;
@@ -183,14 +174,13 @@ int nldev_port_dump(struct nldev_req *req)
 int nldev_chardev_get(struct nldev_req *req)
 {
 	struct ib_client_nl_info info = { .nl_msg = req->reply.skb, .port = req->call.port };
-	char client[RDMA_NLDEV_ATTR_CHARDEV_TYPE_SIZE];
+	const char *client = nldev_text(req, RDMA_NLDEV_ATTR_CHARDEV_TYPE);
 	struct nldev_msg *msg = &req->reply;
 	int err;
 
 	/* This is how a client is told that the device as a whole is meant. */
 	if (req->call.device && !req->attr[RDMA_NLDEV_ATTR_PORT_INDEX])
 		info.port = U32_MAX;
-	nla_strscpy(client, req->attr[RDMA_NLDEV_ATTR_CHARDEV_TYPE], sizeof(client));
 	err = ibdev_client_nl_info(req->call.device, client, &info);
 	if (err)
 		return err;

@@ -56,11 +56,10 @@ static void link_type_load(const char *name)
 
 static int link_make(struct nldev_req *req, const char *name, struct net_device *netdev)
 {
+	const char *type_name = nldev_text(req, RDMA_NLDEV_ATTR_LINK_TYPE);
 	const struct rdma_link_ops *type;
-	char type_name[IFNAMSIZ];
 	int err;
 
-	nla_strscpy(type_name, req->attr[RDMA_NLDEV_ATTR_LINK_TYPE], sizeof(type_name));
 	link_type_load(type_name);
 
 	guard(rwsem_read)(&link_types_lock);
@@ -87,16 +86,15 @@ static int link_check_name(struct nldev_req *req, const char *name)
 
 int nldev_link_add(struct nldev_req *req)
 {
-	char name[IB_DEVICE_NAME_MAX], netdev_name[IFNAMSIZ];
+	const char *netdev_name = nldev_text(req, RDMA_NLDEV_ATTR_NDEV_NAME);
+	const char *name = nldev_text(req, RDMA_NLDEV_ATTR_DEV_NAME);
 	struct net_device *netdev;
 	int err;
 
-	nla_strscpy(name, req->attr[RDMA_NLDEV_ATTR_DEV_NAME], sizeof(name));
 	err = link_check_name(req, name);
 	if (err)
 		return err;
 
-	nla_strscpy(netdev_name, req->attr[RDMA_NLDEV_ATTR_NDEV_NAME], sizeof(netdev_name));
 	netdev = dev_get_by_name(req->net, netdev_name);
 	if (!netdev)
 		return nldev_refuse(req, -ENODEV, "this network namespace has no netdev \"%s\"",
@@ -119,10 +117,8 @@ int nldev_link_del(struct nldev_req *req)
 int nldev_subdevice_add(struct nldev_req *req)
 {
 	u8 type = nla_get_u8(req->attr[RDMA_NLDEV_ATTR_DEV_TYPE]);
-	char name[IFNAMSIZ];
 
-	nla_strscpy(name, req->attr[RDMA_NLDEV_ATTR_DEV_NAME], sizeof(name));
-	return ib_add_sub_device(req->call.device, type, name);
+	return ib_add_sub_device(req->call.device, type, nldev_text(req, RDMA_NLDEV_ATTR_DEV_NAME));
 }
 
 int nldev_subdevice_del(struct nldev_req *req)

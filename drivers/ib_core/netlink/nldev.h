@@ -72,6 +72,12 @@ static inline struct ib_device *nldev_take_device(struct nldev_req *req)
 	return device;
 }
 
+/* For a text attribute that is known to be there. The policy has seen its terminator. */
+static inline const char *nldev_text(const struct nldev_req *req, enum rdma_nldev_attr type)
+{
+	return nla_data(req->attr[type]);
+}
+
 /* policy.c */
 int nldev_parse(struct nldev_req *req, bool strict);
 int nldev_need(struct nldev_req *req, enum rdma_nldev_attr type);
