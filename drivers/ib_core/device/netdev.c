@@ -62,8 +62,12 @@ int ib_device_set_netdev(struct ib_device *device, struct net_device *netdev, u3
 
 	if (err)
 		return err;
-	if (port_set_netdev(&device->port_data[port], netdev) && ibdev_is_listed(device))
+	/* The reference keeps the device in its namespace, and so keeps that one's socket. */
+	if (!port_set_netdev(&device->port_data[port], netdev) || !ib_device_try_get(device))
+		return 0;
+	if (ibdev_is_listed(device))
 		nldev_notify(device, port, netdev ? NLDEV_NETDEV_ATTACHED : NLDEV_NETDEV_DETACHED);
+	ib_device_put(device);
 	return 0;
 }
 EXPORT_SYMBOL(ib_device_set_netdev);

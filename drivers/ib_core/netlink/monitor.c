@@ -57,7 +57,8 @@ static int monitor_send(struct ib_device *device, u32 port, const struct monitor
  * @port: the port whose netdev has changed, or 0
  * @event: what happened
  *
- * Context: Process. May sleep.
+ * Context: Process. The caller keeps the device in its namespace, by a reference or by its
+ * unregistration_lock.
  */
 void nldev_notify(struct ib_device *device, u32 port, enum nldev_event event)
 {
