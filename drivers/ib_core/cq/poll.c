@@ -277,8 +277,8 @@ static int cq_driver_destroy(struct ib_cq *cq)
 
 static void cq_check_teardown(struct ib_cq *cq, const char *step, int err)
 {
-	WARN_ONCE(err, "%s: the driver failed to %s a kernel CQ: %pe\n", dev_name(&cq->device->dev),
-		  step, ERR_PTR(err));
+	WARN_ONCE(err, "%s: the driver failed to %s a kernel CQ: %pe\n", cq->device->name, step,
+		  ERR_PTR(err));
 }
 
 /**

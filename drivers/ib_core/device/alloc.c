@@ -36,8 +36,7 @@ static void ibdev_release(struct device *dev)
 {
 	struct ib_device *device = rdma_device_to_ibdev(dev);
 
-	if (to_core(device)->has_counters)
-		rdma_counter_release(device);
+	rdma_counter_release(device);
 	ibsec_device_release(device);
 	if (device->port_data)
 		cache_device_release(device);
@@ -64,7 +63,6 @@ static void ibdev_core_init(struct ibdev_core *core)
 	xa_init_flags(&device->client_data, XA_FLAGS_ALLOC);
 	rwlock_init(&device->cache_lock);
 	spin_lock_init(&device->qp_open_list_lock);
-	spin_lock_init(&device->cq_pools_lock);
 	device->uverbs_cmd_mask = default_user_commands;
 
 	cq_pool_device_init(device);

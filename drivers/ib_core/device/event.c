@@ -61,6 +61,7 @@ static struct queued_event *events_make_room(struct ibdev_events *events,
 	bool full = events->count >= IBDEV_EVENT_BACKLOG;
 	struct queued_event *entry;
 
+	lockdep_assert_held(&events->lock);
 	if (full) {
 		list_for_each_entry(entry, &events->queue, node) {
 			if (entry->event.event != event->event ||
@@ -83,7 +84,6 @@ static void events_append(struct ibdev_events *events, const struct ib_event *ev
 {
 	struct queued_event *entry = events_make_room(events, event);
 
-	lockdep_assert_held(&events->lock);
 	if (!entry) {
 		refuse(why_port(event->device, event_port(event)), 0,
 		       "event \"%s\" is lost: no memory to queue it", ib_event_msg(event->event));

@@ -94,7 +94,6 @@ static int ibdev_install(struct ib_device *device)
 			      "register: cannot fill the GID and P_Key caches");
 	ibdev_events_start(device);
 	rdma_counter_init(device);
-	to_core(device)->has_counters = true;
 
 	err = ibsysfs_node_add(&device->coredev);
 	if (err) {
@@ -108,6 +107,7 @@ static int ibdev_install(struct ib_device *device)
 
 static void ibdev_uninstall(struct ib_device *device)
 {
+	lockdep_assert_held(&device->unregistration_lock);
 	/* The netdev's own removal may be waiting, and need not wait for sysfs readers as well. */
 	ibdev_netdevs_drop(device);
 	ibsysfs_node_del(&device->coredev);
@@ -330,6 +330,9 @@ int ibdev_move(struct ib_device *device, struct net *from, struct net *to)
 	ibdev_withdraw(device);
 	err = ibsysfs_node_move(&device->coredev, to);
 	publish_err = ibdev_publish(device);
+	if (publish_err)
+		refuse(why_device(device), publish_err,
+		       "change namespace: some clients have not got the device back");
 	ibdev_uevent(device, KOBJ_ADD);
 	trace_ibdev_step(device, "changed", "namespace", err ?: publish_err);
 	return err ?: publish_err;

@@ -54,11 +54,11 @@ struct ibdev_events {
  * struct ibdev_core - A device, with what the kernel's own structure has no room for
  * @name_node: in the table of names, from registration until the driver gives the device up
  * @registered: it has to be unregistered; under unregistration_lock
- * @has_counters: rdma_counter_init() has run
  * @config_lock: protects @takes_clients and @next_client, and keeps the name from changing
  * @takes_clients: new clients are to be offered the device
  * @next_client: every client with a lower ID has been offered it
- * @bound: the clients that accepted it, by ID
+ * @bound: the clients that accepted it, by ID; added under @config_lock, and claimed for removal
+ *	under client_data_rwsem
  * @mirrored_node: on the list of devices that other namespaces see; under ibdev_netns_lock
  * @mirrors: its stand-ins in those namespaces; under ibdev_netns_lock
  * @subs_barred: how many callers need it to stay without sub-devices; under subdev_lock
@@ -72,7 +72,6 @@ struct ibdev_events {
 struct ibdev_core {
 	struct hlist_node name_node;
 	bool registered;
-	bool has_counters;
 	struct mutex config_lock;	/* see above */
 	bool takes_clients;
 	unsigned long next_client;

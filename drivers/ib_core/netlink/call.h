@@ -4,7 +4,7 @@
  *
  * Lock order, outermost first:
  *
- *	the dump mutex of the sender's socket
+ *	the dump mutex of the sender's socket, for a dump only
  *	ibnl_client.lock
  *	link_types_lock
  *	the device registry's locks, and those of restrack/table.h

@@ -3,8 +3,8 @@
 #include <verbena/cm_res.h>
 
 #include "netlink/nldev.h"
-#include "why/witness.h"
 #include "restrack/table.h"
+#include "why/witness.h"
 
 static u32 qp_port(struct rdma_restrack_entry *res)
 {

@@ -74,15 +74,10 @@ void rdma_counter_init(struct ib_device *dev)
 {
 	u32 port;
 
-	if (!dev->port_data || !dev->ops.alloc_hw_port_stats)
+	if (!dev->ops.alloc_hw_port_stats)
 		return;
-	rdma_for_each_port(dev, port) {
-		struct rdma_port_counter *counters = port_counters(dev, port);
-
-		/* A driver may try to register again after a failure. */
-		if (!counters->hstats)
-			counters->hstats = dev->ops.alloc_hw_port_stats(dev, port);
-	}
+	rdma_for_each_port(dev, port)
+		port_counters(dev, port)->hstats = dev->ops.alloc_hw_port_stats(dev, port);
 }
 
 /**
@@ -95,10 +90,8 @@ void rdma_counter_release(struct ib_device *dev)
 
 	if (!dev->port_data)
 		return;
-	rdma_for_each_port(dev, port) {
+	rdma_for_each_port(dev, port)
 		rdma_free_hw_stats_struct(port_counters(dev, port)->hstats);
-		port_counters(dev, port)->hstats = NULL;
-	}
 }
 
 /**
@@ -134,6 +127,7 @@ static void counter_retire(struct kref *kref)
 	struct ib_device *device = counter->device;
 	struct rdma_hw_stats *history = port_counters(device, counter->port)->hstats;
 
+	lockdep_assert_held(counter_lock(device));
 	rdma_restrack_del(&counter->res);
 	/* If this fails, the last values that were read are the best there is. */
 	rdma_counter_query_stats(counter);

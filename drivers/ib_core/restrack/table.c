@@ -167,6 +167,7 @@ static int slot_claim(struct restrack_table *table, struct rdma_restrack_entry *
 	void *dying = xa_get_mark(entries, id, SLOT_HIDDEN) ? xa_load(entries, id) : NULL;
 	void *found;
 
+	lockdep_assert_held(&entries->xa_lock);
 	res->id = id;
 	found = __xa_cmpxchg(entries, id, dying, res, GFP_KERNEL);
 	if (found != dying) {

@@ -4,7 +4,7 @@
 
 /**
  * ib_mr_pool_get() - Borrow an MR
- * @qp: the pool's QP, which cannot be destroyed while MRs are out
+ * @qp: the pool's QP, which must not be destroyed while MRs are out
  * @list: the pool
  *
  * Context: Any.
