@@ -5,6 +5,7 @@
  *        nldev monitor COMMAND     runs it, and prints the events that it caused
  *        nldev send TYPE [HEX]     sends a request with this payload, and prints the answer
  *        nldev reasons COUNT       has that many requests and dumps refused, each for its reason
+ *        nldev try WHAT INDEX      prints what the caller may do or see; WHAT is in rights.c
  */
 #include "nldev.h"
 
@@ -58,8 +59,10 @@ int main(int argc, char **argv)
 		send_hex(argv[2], argc > 3 ? argv[3] : "");
 	} else if (!strcmp(mode, "reasons") && argc == 3) {
 		check_reasons(atoi(argv[2]));
+	} else if (!strcmp(mode, "try") && argc == 4) {
+		try_rights(argv[2], atoi(argv[3]));
 	} else {
-		errx(2, "say parity, churn, removal, holding, monitor, send or reasons");
+		errx(2, "say parity, churn, removal, holding, monitor, send, reasons or try");
 	}
 	return 0;
 }

@@ -87,10 +87,11 @@ static inline int attr_size(const struct nlattr *attr)
 struct ibv_pd *objects_pd(const char *device);
 uint32_t objects_make(const char *device);
 
-/* parity.c, dumps.c and reasons.c */
+/* parity.c, dumps.c, reasons.c and rights.c */
 void parity(void);
 void dump_under_churn(void);
 void dump_across_removal(void);
 void check_reasons(int count);
+void try_rights(const char *what, uint32_t device);
 
 #endif
