@@ -102,6 +102,24 @@ pci_error() {
 }
 pci_error_is_recovered_from() { survives "$1" pci_error "$1"; }
 
+move_and_return() {
+	local device=/sys/class/infiniband/mthca$1
+	await 10 rdma system set netns exclusive && ip netns add away &&
+		rdma dev set "mthca$1" netns away && [ ! -e "$device" ] &&
+		ip netns del away && await 10 test -e "$device" && await 10 rdma system set netns shared
+}
+
+# Opening a port's issm node changes its capabilities, which the firmware reports by a trap.
+sends_a_trap() {
+	local node traps
+	node=$(grep -lx 1 "$DRIVER/${SLOT[$1]}"/infiniband_mad/issm*/port) && node=${node%/port} &&
+		traps=$(fabric watch "from=$1/1" class=0x01 method=0x05) &&
+		: <"/dev/infiniband/${node##*/}" && await 10 has_hit "$traps"
+}
+
+# A move closes QP0 and QP1, which the driver has agents on, and opens them anew.
+changes_namespace() { survives "$1" move_and_return "$1" && sends_a_trap "$1"; }
+
 # die_busy ADAPTER: strikes once both IPoIB's datagrams and SRP's data are on their way to it.
 # An RDMA WRITE may be as short as one page, so it need not have a middle packet.
 die_busy() {
@@ -165,6 +183,7 @@ for adapter in 0 1 2 3; do
 done
 check lets_go_without_doorbells 3
 for adapter in 0 2; do
+	check changes_namespace $adapter
 	check pci_error_is_recovered_from $adapter
 	check dead_adapter_fails_commands_at_once $adapter
 done
