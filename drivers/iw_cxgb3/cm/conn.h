@@ -300,6 +300,7 @@ enum t3_cm_event t3_tcp_abort(struct t3_conn *conn);
 enum t3_cm_event t3_tcp_answer_abort(struct t3_conn *conn);
 enum t3_cm_event t3_tcp_free(struct t3_conn *conn);
 void t3_tcp_free_atid(struct t3_conn *conn);
+u32 t3_tcp_let_go(struct t3_conn *conn);
 
 /* handshake.c */
 enum t3_cm_event t3_handshake_send(struct t3_conn *conn);

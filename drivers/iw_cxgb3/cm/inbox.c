@@ -90,6 +90,9 @@ static enum t3_cm_event t3_conn_event_of(struct t3_conn *conn, enum t3_note note
 	case T3_NOTE_ACK:
 		return conn->news.acks >= conn->acks_due ? T3_EV_ACKED : T3_EV_NONE;
 	case T3_NOTE_PEER_CLOSE:
+		/* iw_cm has room for only one DISCONNECT. */
+		if (conn->peer_closed)
+			break;
 		conn->peer_closed = true;
 		return conn->close_confirmed ? T3_EV_CLOSED : T3_EV_PEER_CLOSE;
 	case T3_NOTE_CLOSE_REPLY:

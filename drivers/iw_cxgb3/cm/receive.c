@@ -283,6 +283,20 @@ static void t3_on_terminate(struct t3_message *msg, struct t3_conn *conn)
 	t3_conn_note_locked(conn, T3_NOTE_TERMINATE);
 }
 
+/* The connection has let go of its ID. A moment later, cxgb3 would answer in our place. */
+static void t3_on_late_abort(struct t3_message *msg)
+{
+	struct sk_buff *skb;
+	struct t3_cpl cpl;
+
+	if (t3_status_is_advice(msg->bytes[AT_ABORT_STATUS]))
+		return;
+	t3_cpl_answer_abort(&cpl, msg->id);
+	skb = t3_wr_alloc(cpl.length, cpl.lane, GFP_ATOMIC | __GFP_NOWARN);
+	if (skb)
+		t3_cpl_send(msg->cm->dev, &cpl, skb);
+}
+
 /**
  * struct t3_message_kind - How a message is handled
  * @min_bytes: how much of it must be there
@@ -302,9 +316,14 @@ static void t3_dispatch(struct t3_message *msg, const struct t3_message_kind *ki
 	if (kind->on_tid) {
 		struct t3_conn *conn = msg->context;
 
-		guard(spinlock_irqsave)(&conn->inbox.lock);
-		if (conn->inbox.news.tid != T3_NO_ID)
-			(whole ? kind->on_tid : t3_on_garbled)(msg, conn);
+		scoped_guard(spinlock_irqsave, &conn->inbox.lock) {
+			if (conn->inbox.news.tid != T3_NO_ID) {
+				(whole ? kind->on_tid : t3_on_garbled)(msg, conn);
+				return;
+			}
+		}
+		if (whole && msg->opcode == T3_CPL_ABORT_REQ_RSS)
+			t3_on_late_abort(msg);
 	} else if (whole) {
 		kind->on_other(msg);
 	} else {

@@ -90,15 +90,34 @@ void t3_tcp_free_atid(struct t3_conn *conn)
 		cxgb3_free_atid(conn->cm->lower, atid);
 }
 
+/*
+ * Takes no more messages, and returns the TID or %T3_NO_ID. The adapter keeps a TID until its
+ * ABORT_REQ_RSS is answered, and the note of one may still be unread.
+ */
+u32 t3_tcp_let_go(struct t3_conn *conn)
+{
+	bool reset = false;
+	u32 tid = T3_NO_ID;
+
+	scoped_guard(spinlock_irq, &conn->inbox.lock) {
+		swap(tid, conn->inbox.news.tid);
+		reset = conn->inbox.peer_aborts;
+	}
+	if (reset && tid != T3_NO_ID) {
+		conn->news.tid = tid;
+		t3_tcp_answer_abort(conn);
+	}
+	return tid;
+}
+
 enum t3_cm_event t3_tcp_free(struct t3_conn *conn)
 {
 	struct t3_cm *cm = conn->cm;
-	u32 tid = T3_NO_ID;
+	u32 tid;
 
 	/* First, since an ACT_ESTABLISH could still bring a TID. */
 	t3_tcp_free_atid(conn);
-	scoped_guard(spinlock_irq, &conn->inbox.lock)
-		swap(tid, conn->inbox.news.tid);
+	tid = t3_tcp_let_go(conn);
 	if (tid != T3_NO_ID) {
 		guard(spinlock_bh)(&cm->tid_lock);
 		cxgb3_remove_tid(cm->lower, conn, tid);
