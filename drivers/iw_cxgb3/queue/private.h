@@ -99,6 +99,7 @@ struct t3_qp_assets {
  * struct t3_qp - A queue pair
  * @ib: the core's side
  * @users: iw_cm, a connection's claim, and whoever has just found it in the table
+ * @looked_up: RCU's state when iw_cm last asked for it by number. Under the table's lock.
  * @assets: see there
  * @cap: what was granted
  * @ring_offer: lets a process map the ring; NULL for the kernel
@@ -127,6 +128,7 @@ struct t3_qp_assets {
 struct t3_qp {
 	struct ib_qp ib;
 	struct t3_users users;
+	unsigned long looked_up;
 	struct t3_qp_assets *assets;
 	struct ib_qp_cap cap;
 	struct rdma_user_mmap_entry *ring_offer;

@@ -81,8 +81,7 @@ void t3_qp_assets_free(struct t3_dev *dev, struct t3_qp_assets *assets)
 {
 	t3_pbl_free(dev, &assets->scratch);
 	t3_rqt_free(dev, &assets->rqt);
-	if (assets->buffer)
-		t3_buffer_free(assets->buffer);
+	t3_buffer_free(assets->buffer);
 	if (assets->qpid)
 		t3_qpid_free(dev, assets->context, assets->qpid);
 	kfree(assets);
@@ -214,6 +213,7 @@ int t3_qp_create(struct ib_qp *ib, struct ib_qp_init_attr *init, struct ib_udata
 	qp_measure(qp, &init->cap, setup);
 	spin_lock_init(&qp->lock);
 	t3_users_init(&qp->users);
+	qp->looked_up = get_completed_synchronize_rcu();
 	tasklet_setup(&qp->tasklet, t3_qp_do_chores);
 	INIT_DELAYED_WORK(&qp->gate_work, t3_fastreg_work);
 
@@ -247,6 +247,8 @@ int t3_qp_destroy(struct ib_qp *ib, struct ib_udata *udata)
 		t3_qp_step(qp, T3_QP_TO_ERR);
 	}
 	xa_erase_irq(&t3_qp_dev(qp)->qps, ib->qp_num);
+	/* iw_cm may have found it, and be about to become a user. */
+	cond_synchronize_rcu(qp->looked_up);
 	t3_users_wait(&qp->users);
 	tasklet_kill(&qp->tasklet);
 

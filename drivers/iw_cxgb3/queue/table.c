@@ -112,12 +112,21 @@ static void qp_let_go(struct ib_qp *ib)
 	t3_users_put(&to_t3_qp(ib)->users);
 }
 
-/* iw_cm takes its hold afterwards. */
+/*
+ * iw_cm takes its hold only afterwards, and any process can name any QP. Both calls come under one
+ * spinlock, though, and so within an RCU read section, which t3_qp_destroy() waits out.
+ */
 static struct ib_qp *qp_by_number(struct ib_device *ib, int qpn)
 {
-	struct t3_qp *qp = xa_load(&to_t3_dev(ib)->qps, (u32)qpn);
+	struct t3_dev *dev = to_t3_dev(ib);
+	struct t3_qp *qp;
 
-	return qp ? &qp->ib : NULL;
+	guard(spinlock_irqsave)(&dev->qps.xa_lock);
+	qp = xa_load(&dev->qps, (u32)qpn);
+	if (!qp)
+		return NULL;
+	qp->looked_up = get_state_synchronize_rcu();
+	return &qp->ib;
 }
 
 #ifdef HAVE_CREATE_CQ_ATTRS
