@@ -73,11 +73,15 @@ static void notify_qp(struct t3_dev *dev, const struct t3_cqe *cqe, const struct
 		qp_suffer(qp, cqe, raw);
 		t3_users_put(&qp->users);
 	}
-	/* Only a notification is believed in this: a process can write to its CQ. */
-	if (t3_status_severity(cqe->status) == T3_SEVERITY_DEVICE) {
+	/*
+	 * Only a notification is believed in this: a process can write to its CQ. The stock core
+	 * would deliver an event that came after the unregistration, to a device that is freed.
+	 */
+	if (t3_status_severity(cqe->status) == T3_SEVERITY_DEVICE && ib_device_try_get(&dev->ib)) {
 		struct ib_event event = { .device = &dev->ib, .event = IB_EVENT_DEVICE_FATAL };
 
 		ib_dispatch_event(&event);
+		ib_device_put(&dev->ib);
 	}
 }
 
