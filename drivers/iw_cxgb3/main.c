@@ -13,7 +13,6 @@ struct cxgb3_client t3_client = {
 	.remove = t3_adapter_remove,
 	.event_handler = t3_adapter_event,
 	.handlers = t3_cm_handlers,
-	.redirect = t3_cm_redirect,
 };
 
 static int __init t3_load(void)

@@ -46,7 +46,7 @@ enum t3_lane {
  * @pdev: the PCI device, held
  * @silicon: which chip it is
  * @nr_ports: how many of @ports there are
- * @ports: the netdevs, valid while @lower is. The adapter counts them from 0, the verbs from 1.
+ * @ports: the netdevs, held. The adapter counts them from 0, the verbs from 1.
  * @layout: where the adapter's tables and doorbells are; @layout.kdb_addr goes with @lower
  * @fw_version: as cxgb3 gives it
  * @tp_version: the protocol engine's

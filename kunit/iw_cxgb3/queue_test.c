@@ -103,7 +103,7 @@ static struct kunit_case queue_cases[] = {
 };
 
 static struct kunit_suite queue_suite = {
-	.name = "t3_queue",
+	.name = "iw_cxgb3_queue",
 	.init = ring_rig_init,
 	.test_cases = queue_cases,
 };

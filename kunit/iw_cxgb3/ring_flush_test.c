@@ -162,7 +162,7 @@ static struct kunit_case ring_flush_cases[] = {
 };
 
 static struct kunit_suite ring_flush_suite = {
-	.name = "t3_ring_flush",
+	.name = "iw_cxgb3_ring_flush",
 	.init = ring_rig_init,
 	.test_cases = ring_flush_cases,
 };

@@ -153,7 +153,7 @@ static struct kunit_case ring_gate_cases[] = {
 };
 
 static struct kunit_suite ring_gate_suite = {
-	.name = "t3_ring_gate",
+	.name = "iw_cxgb3_ring_gate",
 	.init = ring_rig_init,
 	.test_cases = ring_gate_cases,
 };

@@ -210,7 +210,7 @@ static struct kunit_case ring_poll_cases[] = {
 };
 
 static struct kunit_suite ring_poll_suite = {
-	.name = "t3_ring_poll",
+	.name = "iw_cxgb3_ring_poll",
 	.init = ring_rig_init,
 	.test_cases = ring_poll_cases,
 };

@@ -214,7 +214,7 @@ static struct kunit_case ring_post_cases[] = {
 };
 
 static struct kunit_suite ring_post_suite = {
-	.name = "t3_ring_post",
+	.name = "iw_cxgb3_ring_post",
 	.init = ring_rig_init,
 	.test_cases = ring_post_cases,
 };

@@ -32,8 +32,4 @@ void t3_cm_quiesce(struct t3_dev *dev);
  */
 void t3_cm_sever(struct t3_dev *dev);
 
-/* For &cxgb3_client.redirect. */
-int t3_cm_redirect(void *context, struct dst_entry *old, struct dst_entry *new,
-		   struct l2t_entry *neighbour);
-
 #endif

@@ -5,7 +5,9 @@
  * Whatever happens to a connection leaves a note in its inbox. Its work item turns each note into
  * an event, looks that up in the table of state.c, and carries out the effects.
  *
- * Lock order: a connection's mutex -> &t3_cm.tid_lock or a listener's lock -> an inbox.
+ * Lock order: a connection's mutex -> &t3_cm.tid_lock -> an inbox. A listener's lock comes after a
+ * connection's mutex or &t3_cm.listeners_mutex, and before iw_cm's locks. The list of adapters'
+ * connection managers has a mutex, which comes after RTNL and before an inbox.
  */
 #ifndef T3_CM_CONN_H
 #define T3_CM_CONN_H

@@ -4,6 +4,8 @@
  *
  * cxgb3 can hold a message back until ARP ends, but never hears of that on a VLAN, and has no way
  * to withdraw the message. So a connection watches ARP itself, and comes to cxgb3 afterwards.
+ *
+ * Only IPv6 announces redirects, so a connection keeps the next hop that it started with.
  */
 #include <linux/if_vlan.h>
 #include <net/inet_ecn.h>
@@ -167,14 +169,4 @@ void t3_path_put(struct t3_conn *conn)
 	path->neighbour = NULL;
 	path->route = NULL;
 	WRITE_ONCE(path->netdev, NULL);
-}
-
-/*
- * Returning 1 would move the connection to @neighbour. Only IPv6 announces redirects, though, so
- * @old is never the route of a connection, and each keeps the next hop that it started with.
- */
-int t3_cm_redirect(void *context, struct dst_entry *old, struct dst_entry *new,
-		   struct l2t_entry *neighbour)
-{
-	return 0;
 }

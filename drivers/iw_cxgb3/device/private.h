@@ -2,8 +2,8 @@
 /*
  * What the files of device/ share.
  *
- * Lock order: RTNL -> cxgb3's client mutex -> the list of adapters -> an adapter's event lock or
- * its doorbell lock.
+ * Lock order: RTNL -> cxgb3's client mutex -> the list of adapters -> an adapter's event lock, its
+ * doorbell lock, or the mutexes of cm/. The doorbell lock comes before a QP's.
  */
 #ifndef T3_DEVICE_PRIVATE_H
 #define T3_DEVICE_PRIVATE_H

@@ -24,6 +24,7 @@ int t3_fastreg_describe(struct t3_qp *qp, const struct ib_reg_wr *wr, struct t3_
 {
 	struct t3_mr *mr = container_of(wr->mr, struct t3_mr, ib);
 
+	lockdep_assert_held(&qp->lock);
 	if (!mr->max_pages || mr->ib.pd != qp->ib.pd)
 		return t3_qp_refuse(qp, -EINVAL,
 				    "STag %#x is not one for fast registration in its PD",
@@ -66,6 +67,7 @@ int t3_fastreg_describe(struct t3_qp *qp, const struct ib_reg_wr *wr, struct t3_
 /* An owner need not poll a CQ on which it expects nothing, so look again each tick. */
 void t3_fastreg_watch(struct t3_qp *qp)
 {
+	lockdep_assert_held(&qp->lock);
 	if (qp->wq.gated)
 		queue_delayed_work(fastreg_workers, &qp->gate_work, 1);
 }

@@ -123,6 +123,7 @@ static int qp_receive(struct t3_qp *qp, const struct ib_recv_wr *wr)
 
 void t3_qp_commit(struct t3_qp *qp)
 {
+	lockdep_assert_held(&qp->lock);
 	t3_fastreg_watch(qp);
 	switch (t3_wq_commit(&qp->wq)) {
 	case T3_ERRAND_DOORBELL:

@@ -227,7 +227,6 @@ void t3_wq_follow(struct t3_wq *wq);
 #define T3_RIGHT_REMOTE_READ 2
 #define T3_RIGHT_LOCAL_WRITE 4
 #define T3_RIGHT_LOCAL_READ 8
-#define T3_RIGHT_BIND 0x10
 
 struct t3_fastreg {
 	u64 start;
