@@ -18,7 +18,8 @@ SHARED := -shared -Wl,-z,now
 
 native = $(patsubst %.c,$(OUT)/native/%.o,$(1))
 # An engine of the T3 is tested on a mock of the rest of the card, so it needs its own program.
-engine_objects = $(call native,$(wildcard base/*.c unit/main.c t3/$(1)/*.c unit/t3/$(1)/*.c))
+engine_objects = $(call native,$(wildcard base/*.c unit/main.c t3/log.c t3/$(1)/*.c \
+	unit/t3/$(1)/*.c))
 
 unit_programs := $(OUT)/unit $(OUT)/unit-t3-offload $(OUT)/unit-t3-rdma
 unit_objects := $(call native,$(MODELS) $(TESTS))

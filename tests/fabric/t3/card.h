@@ -54,11 +54,14 @@ struct t3_neighbour {
 	u8 port;
 };
 
-/* nic/. None of these calls back into an engine. */
-
-/* Only a trace line from a fatal error, or the driver's stopping DMA, until the next reset. */
+/* log.c. The complaint of a card that is stopped is only a trace line. */
 void t3_complain(struct t3_card *card, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void t3_trace(struct t3_card *card, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* nic/. None of these calls back into an engine. */
+
+/* From a fatal error, or the driver's stopping DMA, until the next reset. */
+bool t3_is_stopped(const struct t3_card *card);
 /* False while DMA is stopped. A fault on the bus also draws a complaint that names @what. */
 bool t3_dma_read(struct t3_card *card, const char *what, u64 address, void *data, size_t length);
 bool t3_dma_write(struct t3_card *card, const char *what, u64 address, const void *data,

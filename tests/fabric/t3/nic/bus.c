@@ -4,30 +4,9 @@
 
 #include <inttypes.h>
 
-void t3_complain(struct t3_card *card, const char *format, ...)
+bool t3_is_stopped(const struct t3_card *card)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-
-	if (card->nic->state.dead || card->nic->state.stopped)
-		sim_trace(card->name, "while stopped: %s", text);
-	else
-		sim_complain(card->name, "%s", text);
-}
-
-void t3_trace(struct t3_card *card, const char *format, ...)
-{
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	sim_trace(card->name, "%s", text);
+	return card->nic->state.dead || card->nic->state.stopped;
 }
 
 bool nic_dma_is_on(const struct t3_nic *nic)

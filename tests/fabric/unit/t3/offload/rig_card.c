@@ -9,26 +9,9 @@ static struct side *side_of(const struct t3_card *card)
 	return container_of(card, struct side, card);
 }
 
-void t3_complain(struct t3_card *card, const char *format, ...)
+bool t3_is_stopped(const struct t3_card *card)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	sim_complain(card->name, "%s", text);
-}
-
-void t3_trace(struct t3_card *card, const char *format, ...)
-{
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	sim_trace(card->name, "%s", text);
+	return false;
 }
 
 u16 t3_mtu(const struct t3_card *card, unsigned int index)

@@ -7,26 +7,9 @@ static struct node *node_of(struct t3_card *card)
 	return container_of(card, struct node, card);
 }
 
-void t3_complain(struct t3_card *card, const char *format, ...)
+bool t3_is_stopped(const struct t3_card *card)
 {
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	sim_complain(card->name, "%s", text);
-}
-
-void t3_trace(struct t3_card *card, const char *format, ...)
-{
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	sim_trace(card->name, "%s", text);
+	return false;
 }
 
 static u8 *bus(struct t3_card *card, u64 address, size_t length)
