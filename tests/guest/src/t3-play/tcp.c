@@ -12,14 +12,23 @@
  *                     numbers and then private data
  *   shut, reset       sends a FIN, or an RST
  *   closed, aborted   a FIN, or an RST, must come; what precedes it is ignored
+ *   flood=SRC,DST,PORT,COUNT,TAKEN  dials COUNT times at once. TAKEN must connect, and the rest be
+ *                     refused. Each that connects sends what is queued, and stays open.
+ *   ebb               resets all of those
  */
+#include <fcntl.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "play.h"
 
 #define KEY_BYTES 16
 #define HEADER_BYTES 20
+#define MAX_FLOOD 900
+
+static int flood[MAX_FLOOD];
+static size_t nr_flood;
 
 static void option_set(struct end *end, int level, int name)
 {
@@ -214,10 +223,65 @@ static void step_aborted(struct end *end, char *values)
 	end->pending_bytes = 0;
 }
 
+/* Was the dial taken? The peer may have given up on it since. */
+static bool flood_settle(struct end *end, int socket)
+{
+	struct pollfd answer = { .fd = socket, .events = POLLOUT };
+	socklen_t size = sizeof(int);
+	ssize_t length = end->pending_bytes;
+	int error;
+
+	if (poll(&answer, 1, patience_ms) != 1)
+		fail("a SYN has no answer");
+	must(!getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size), "getsockopt");
+	if (error == ECONNREFUSED)
+		return false;
+	if (error && error != ECONNRESET)
+		fail("connect: %s", strerror(error));
+	must(!length || send(socket, end->pending, length, MSG_NOSIGNAL) == length, "send");
+	return true;
+}
+
+static void step_flood(struct end *end, char *values)
+{
+	struct sockaddr_in source = next_address(&values), target = next_address(&values);
+	size_t first = nr_flood, count, taken;
+
+	target.sin_port = htons(next_number(&values, 0));
+	count = next_number(&values, 0);
+	taken = next_number(&values, 0);
+	if (count > MAX_FLOOD - first)
+		fail("more than %d sockets", MAX_FLOOD);
+	for (size_t i = first; i < first + count; i++) {
+		socket_bind(end, source);
+		must(!fcntl(end->socket, F_SETFL, O_NONBLOCK), "fcntl");
+		must(!connect(end->socket, (struct sockaddr *)&target, sizeof(target)) ||
+		     errno == EINPROGRESS, "connect");
+		flood[i] = end->socket;
+	}
+	for (size_t i = first; i < first + count; i++) {
+		if (flood_settle(end, flood[i]))
+			flood[nr_flood++] = flood[i];
+		else
+			close(flood[i]);
+	}
+	end->pending_bytes = 0;
+	if (nr_flood - first != taken)
+		fail("%zu connected", nr_flood - first);
+}
+
+static void step_ebb(struct end *end, char *values)
+{
+	while (nr_flood) {
+		end->socket = flood[--nr_flood];
+		step_reset(end, NULL);
+	}
+}
+
 const struct step tcp_steps[] = {
 	{ "serve", step_serve }, { "take", step_take }, { "dial", step_dial },
 	{ "frame", step_frame }, { "words", step_words }, { "data", step_data },
 	{ "put", step_put }, { "dribble", step_dribble }, { "get", step_get },
 	{ "shut", step_shut }, { "reset", step_reset }, { "closed", step_closed },
-	{ "aborted", step_aborted }, {}
+	{ "aborted", step_aborted }, { "flood", step_flood }, { "ebb", step_ebb }, {}
 };
