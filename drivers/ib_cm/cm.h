@@ -8,7 +8,8 @@
  * its listener's inbox. The CM times its own resends: a MAD in flight holds no ID.
  *
  * Lock order: one cm_conn.lock, then cm_device.ranges_lock, then the lock of one bucket of names.
- * All are taken with interrupts off. No lock is held across a handler.
+ * All are taken with interrupts off. An ID's is held while a MAD is posted, and none across a
+ * handler.
  */
 #ifndef IB_CM_CM_H
 #define IB_CM_CM_H
@@ -30,11 +31,13 @@
 #define CM_MAX_UNSENT 131072	/* MADs posted but not yet sent, per device */
 #define CM_MAX_INBOX 32		/* messages that wait for one ID's handler */
 #define CM_MAX_INBOX_UNOWNED 2	/* the same, while the ID itself waits for its listener */
+#define CM_MAX_STALL_MS 4000	/* how long a message waits behind silent senders */
 
 #define CM_MAX_RANGES 64	/* listeners with a service mask, per device */
 
 #define CM_MAX_EARLY 128	/* early copies in a tenth of a second, per port */
 #define CM_NR_ECHOES 256
+#define CM_NR_SILENCES 64
 
 #define CM_24_BITS GENMASK(23, 0)
 
@@ -62,6 +65,12 @@ static inline void cm_quota_return(struct cm_quota *quota)
 	atomic_dec(&quota->used);
 }
 
+/* A sender that could not be reached at that jiffy. */
+struct cm_silence {
+	u32 print;
+	u64 at;
+};
+
 /**
  * struct cm_port - The CM on one port
  * @dev: its device
@@ -69,6 +78,8 @@ static inline void cm_quota_return(struct cm_quota *quota)
  * @number: the port number
  * @hi_tid: the upper half of the transaction IDs that we choose
  * @early_limit: see %CM_MAX_EARLY
+ * @last_silence: the latest jiffy in @silences, or 0
+ * @silences: see silence.c
  * @counters: what sysfs shows
  */
 struct cm_port {
@@ -77,6 +88,8 @@ struct cm_port {
 	u32 number;
 	u32 hi_tid;
 	struct ratelimit_state early_limit;
+	u64 last_silence;
+	struct cm_silence silences[CM_NR_SILENCES];
 	atomic_long_t counters[CM_NR_COUNTERS][CM_NR_MSG_TYPES];
 };
 
@@ -306,7 +319,7 @@ struct cm_clock {
  * @route: the primary path
  * @migration: NULL until it is first needed, and then kept
  * @qp: what ib_cm_init_qp_attr() reports
- * @clock: the timer
+ * @clock: the timer. A listener's worker sets it without the lock, in hold.c.
  * @memory: what was last remembered; NULL stands for all zeros
  */
 struct cm_conn {
@@ -354,6 +367,7 @@ enum cm_suspicion {
  * @link: in an inbox, or among those held
  * @work: sends the answer, once @msg has been replaced by that
  * @port: where it arrived
+ * @arrived: in which jiffy
  * @child: for a request in a listener's inbox, the ID made for it
  * @suspicion: see &enum cm_suspicion
  * @was_held: the listener has had no room for it
@@ -368,6 +382,7 @@ struct cm_rx {
 		struct work_struct work;
 	};
 	struct cm_port *port;
+	u64 arrived;
 	struct cm_conn *child;
 	enum cm_suspicion suspicion;
 	bool was_held;
@@ -570,6 +585,10 @@ int cm_send(struct cm_conn *conn, enum cm_event event, struct cm_msg *msg, bool 
 int cm_set_private(struct cm_conn *conn, struct cm_msg *msg, const void *data, size_t len);
 int cm_set_info(struct cm_conn *conn, struct cm_msg *msg, const void *info, size_t len);
 void cm_conn_hang_up(struct cm_conn *conn);
+
+/* silence.c */
+void cm_silence_note(const struct cm_rx *rx);
+int cm_silence_check(const struct cm_rx *rx);
 
 /* sysfs.c */
 extern const struct attribute_group *cm_counter_groups[];

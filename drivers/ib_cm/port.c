@@ -213,6 +213,7 @@ static struct cm_rx *cm_rx_decode(struct cm_port *port, const struct ib_mad_recv
 		return NULL;
 	kref_get(&port->dev->ref);
 	rx->port = port;
+	rx->arrived = get_jiffies_64();
 	rx->wc = *recv->wc;
 	rx->grh.ibgrh = *recv->recv_buf.grh;
 	if (cm_msg_decode(&rx->msg, (const u8 *)recv->recv_buf.mad,
@@ -257,7 +258,10 @@ static void cm_port_drop_agent(struct cm_port *port)
 
 	synchronize_rcu();
 	ib_unregister_mad_agent(agent);
-	/* An answer that starts from now on finds no agent, and leaves the device alone. */
+	/*
+	 * An answer that starts from now on finds no agent, and leaves the device alone. Those of
+	 * other ports are waited for too, for little more than %CM_MAX_STALL_MS.
+	 */
 	flush_workqueue(cm_answer_wq);
 }
 

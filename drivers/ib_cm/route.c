@@ -95,8 +95,13 @@ int cm_route_from_rx(struct cm_route *route, const struct cm_rx *rx)
 
 	if (!rcu_access_pointer(rx->port->agent))
 		return -ENODEV;
+	err = cm_silence_check(rx);
+	if (err)
+		return err;
 	err = ib_init_ah_attr_from_wc(rx->port->dev->ibdev, rx->port->number, &rx->wc,
 				      &rx->grh.ibgrh, &made.ah_attr);
+	if (err == -ETIMEDOUT)
+		cm_silence_note(rx);
 	if (err)
 		return err;
 	made.peer_gid = rdma_ah_read_grh(&made.ah_attr)->dgid;

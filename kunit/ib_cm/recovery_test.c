@@ -397,6 +397,53 @@ static void a_dreq_that_cannot_be_sent_still_ends_the_connection(struct kunit *t
 	KUNIT_EXPECT_EQ(test, id->state, IB_CM_TIMEWAIT);
 }
 
+/* A message that came @age_ms ago from the GID that ends in @host. */
+static struct cm_rx *rx_from(struct kunit *test, u8 host, unsigned int age_ms)
+{
+	struct cm_rx *rx = kunit_kzalloc(test, sizeof(*rx), GFP_KERNEL);
+	struct bench *bench = test->priv;
+
+	KUNIT_ASSERT_NOT_NULL(test, rx);
+	rx->port = &bench->dev->ports[1];
+	rx->arrived = get_jiffies_64() - msecs_to_jiffies(age_ms);
+	rx->wc.slid = PEER_LID;
+	rx->grh.ibgrh.version_tclass_flow = cpu_to_be32(6 << 28);
+	rx->grh.ibgrh.sgid.raw[15] = host;
+	return rx;
+}
+
+static int way_back(const struct cm_rx *rx)
+{
+	struct cm_route route = {};
+	int err = cm_route_from_rx(&route, rx);
+
+	cm_route_release(&route);
+	return err;
+}
+
+static void a_silent_sender_is_looked_for_once(struct kunit *test)
+{
+	struct cm_rx *silent = rx_from(test, 1, 100), *other = rx_from(test, 2, 100);
+
+	KUNIT_EXPECT_EQ(test, way_back(silent), 0);
+	cm_silence_note(silent);
+	KUNIT_EXPECT_EQ(test, way_back(silent), -ETIMEDOUT);
+	KUNIT_EXPECT_EQ(test, way_back(other), 0);
+	/* What it sends afterwards gets a new chance. */
+	KUNIT_EXPECT_EQ(test, way_back(rx_from(test, 1, 0)), 0);
+}
+
+static void only_silence_on_its_port_ends_a_long_wait(struct kunit *test)
+{
+	struct cm_rx *old = rx_from(test, 2, 4100), *elsewhere = rx_from(test, 1, 0);
+
+	elsewhere->port++;
+	cm_silence_note(elsewhere);
+	KUNIT_EXPECT_EQ(test, way_back(old), 0);
+	cm_silence_note(rx_from(test, 1, 0));
+	KUNIT_EXPECT_EQ(test, way_back(old), -ETIMEDOUT);
+}
+
 static struct kunit_case cm_recovery_cases[] = {
 	KUNIT_CASE_PARAM(silence_brings_resends_and_then_one_error, silence_gen_params),
 	KUNIT_CASE(the_timer_itself_resends),
@@ -417,6 +464,8 @@ static struct kunit_case cm_recovery_cases[] = {
 	KUNIT_CASE(a_rep_from_a_connected_qp_closes_the_old_connection),
 	KUNIT_CASE(a_qp_that_was_just_released_is_not_stale),
 	KUNIT_CASE(a_dreq_that_cannot_be_sent_still_ends_the_connection),
+	KUNIT_CASE(a_silent_sender_is_looked_for_once),
+	KUNIT_CASE(only_silence_on_its_port_ends_a_long_wait),
 	{}
 };
 
