@@ -204,7 +204,7 @@ void cm_conn_close(struct cm_conn *conn, int verdict)
 		       cm_refusal_code(&farewell),
 		       cm_refusal_words(farewell.type, cm_refusal_code(&farewell)));
 	cm_conn_step(conn, event);
-	conn->dead = true;
+	WRITE_ONCE(conn->dead, true);
 	if (reply)
 		cm_conn_transmit(conn, &farewell);
 }
@@ -228,6 +228,7 @@ void cm_conn_dispose(struct cm_conn *conn)
 	list_for_each_entry_safe(rx, next, &conn->inbox, link) {
 		list_del(&rx->link);
 		cm_receive_unclaimed(rx);
+		cond_resched();
 	}
 	cm_route_release(&conn->route);
 	cm_migration_reset(conn);
@@ -236,7 +237,7 @@ void cm_conn_dispose(struct cm_conn *conn)
 	cm_conn_put(conn);
 }
 
-/* Waits for a handler that is running, and for nothing else: not for the peer, nor the adapter. */
+/* Waits only for the message that the ID's worker has in hand: for no answer, nor the adapter. */
 void ib_destroy_cm_id(struct ib_cm_id *id)
 {
 	struct cm_conn *conn = to_cm_conn(id);

@@ -182,6 +182,7 @@ void cm_name_drop(struct cm_name *name)
 {
 	struct cm_bucket *bucket;
 
+	lockdep_assert_irqs_disabled();
 	if (name->key.kind == CM_NAME_NONE)
 		return;
 	bucket = cm_bucket_of(&name->key);

@@ -161,6 +161,7 @@ bool cm_lap_prepare(struct cm_conn *conn, const struct cm_rx *rx, struct cm_offe
  */
 enum cm_event cm_lap_event(const struct cm_conn *conn, const struct cm_msg *lap)
 {
+	lockdep_assert_held(&conn->lock);
 	if (!memcmp(lap, &conn->migration->lap, sizeof(*lap)))
 		return CM_RX_LAP_AGAIN;
 	return conn->qp.passive ? CM_RX_LAP : CM_RX_LAP_PASSIVE;
@@ -172,6 +173,7 @@ enum ib_cm_apr_status cm_lap_vet(const struct cm_conn *conn, const struct cm_rx 
 {
 	enum ib_cm_apr_status status;
 
+	lockdep_assert_held(&conn->lock);
 	if (rx->msg.lap.remote_qpn != conn->qp.local_qpn) {
 		cm_rx_explain(rx, conn,
 			      "rejected, status 6: it is for QP %u, but the connection's is %u",
@@ -192,6 +194,7 @@ bool cm_lap_answer_is_late(const struct cm_conn *conn, const struct cm_rx *rx)
 {
 	const struct cm_msg *lap = conn->clock.awaited;
 
+	lockdep_assert_held(&conn->lock);
 	if (!cm_lap_is_out(conn) || !lap || lap->tid == rx->msg.tid)
 		return false;
 	cm_rx_explain(rx, conn, "dropped: its transaction ID is %#llx, but our LAP's is %#llx",
@@ -232,6 +235,7 @@ void cm_lap_resume(struct cm_conn *conn)
 {
 	struct cm_migration *migration = conn->migration;
 
+	lockdep_assert_held(&conn->lock);
 	if (!migration || !migration->deferred || cm_lap_is_out(conn))
 		return;
 	list_add(&migration->deferred->link, &conn->inbox);

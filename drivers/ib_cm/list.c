@@ -136,8 +136,7 @@ static void *cm_seq_next(struct seq_file *file, void *conn, loff_t *pos)
 
 static void cm_seq_stop(struct seq_file *file, void *conn)
 {
-	if (!IS_ERR(conn))
-		cm_conn_put(conn);
+	cm_conn_put(conn);
 }
 
 static int cm_seq_show(struct seq_file *file, void *conn)

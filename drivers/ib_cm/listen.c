@@ -85,6 +85,7 @@ void cm_listener_end(struct cm_conn *conn)
 {
 	struct cm_device *dev = conn->dev;
 
+	lockdep_assert_held(&conn->lock);
 	guard(spinlock)(&dev->ranges_lock);
 	for (struct cm_range *range = dev->ranges; range < dev->ranges + CM_MAX_RANGES; range++)
 		if (range->listener == conn && range->open)

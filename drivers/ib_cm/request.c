@@ -124,7 +124,7 @@ static void cm_request_take_terms(struct cm_conn *conn, const struct cm_req *req
  * Starts the new ID, so that copies of the request and a withdrawal of it can find it while it
  * waits for the listener. Returns false if a request on another port has just taken its names.
  */
-static bool cm_request_start(struct cm_conn *conn, const struct cm_rx *rx)
+static bool cm_request_start(struct cm_conn *conn, const struct cm_rx *rx, u32 print)
 {
 	struct cm_conn *rival __free(cm_conn) = NULL;
 	const struct cm_msg *msg = &rx->msg;
@@ -134,6 +134,7 @@ static bool cm_request_start(struct cm_conn *conn, const struct cm_rx *rx)
 	conn->id.remote_id = cpu_to_be32(msg->local_id);
 	conn->id.service_id = cpu_to_be64(cm_request_service(msg));
 	conn->tid = msg->tid;
+	conn->print = print;
 	cm_conn_step(conn, msg->type == CM_REQ ? CM_RX_REQ : CM_RX_SIDR_REQ);
 
 	rival = cm_name_claim(conn, &key);
@@ -169,8 +170,7 @@ static void cm_request_admit(struct cm_rx *rx, struct cm_conn *listener)
 	}
 
 	rx->child = conn;
-	conn->print = print;
-	if (!cm_request_start(conn, rx)) {
+	if (!cm_request_start(conn, rx, print)) {
 		cm_rx_explain(rx, conn, "dropped: another from its ID %#x or its QP has just come",
 			      rx->msg.local_id);
 		cm_request_drop(rx);

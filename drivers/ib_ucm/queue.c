@@ -97,6 +97,7 @@ void ucm_queue_purge(struct ucm_id *id)
 {
 	struct ucm_event *event, *next;
 
+	lockdep_assert_held(&id->file->lock);
 	list_for_each_entry_safe(event, next, &id->events, in_id)
 		ucm_queue_remove(event);
 }
