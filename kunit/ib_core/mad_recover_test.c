@@ -10,6 +10,8 @@ struct quirks {
 	const struct ib_device_ops *real;
 	bool swallow_sends;
 	bool reject_sends;
+	bool reject_receives;
+	bool receives_full;	/* the same, until the QP is reset */
 	bool reject_modify;
 	bool fail_next_send;	/* with a protection error, as if it left the QP in SQE */
 	bool in_sqe;
@@ -31,13 +33,25 @@ static int quirky_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 	return quirks->swallow_sends ? 0 : quirks->real->post_send(qp, wr, bad);
 }
 
+static int quirky_post_recv(struct ib_qp *qp, const struct ib_recv_wr *wr,
+			    const struct ib_recv_wr **bad)
+{
+	struct quirks *quirks = quirks_of(qp->device);
+
+	if (quirks->reject_receives || quirks->receives_full)
+		return -ENOMEM;
+	return quirks->real->post_recv(qp, wr, bad);
+}
+
 static int quirky_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 			    struct ib_udata *udata)
 {
 	struct quirks *quirks = quirks_of(qp->device);
 
-	if (attr->qp_state == IB_QPS_RESET)
+	if (attr->qp_state == IB_QPS_RESET) {
+		quirks->receives_full = false;
 		atomic_inc(&quirks->resets);
+	}
 	if (quirks->reject_modify)
 		return -EIO;
 	quirks->in_sqe = false;
@@ -84,6 +98,7 @@ static int recover_init(struct kunit *test)
 	memcpy(real, &device->ops, sizeof(device->ops));
 	quirks->real = real;
 	device->ops.post_send = quirky_post_send;
+	device->ops.post_recv = quirky_post_recv;
 	device->ops.modify_qp = quirky_modify_qp;
 	device->ops.query_qp = quirky_query_qp;
 	device->ops.poll_cq = quirky_poll_cq;
@@ -248,6 +263,48 @@ static void a_send_that_the_device_loses_completes(struct kunit *test)
 	rig_settle(rig);
 }
 
+/* Uses up a receive, which the driver will not take back. */
+static void fault_by_a_receive(struct mad_rig *rig)
+{
+	struct fake_packet stray = rig_packet(RIG_CLASS, IB_MGMT_METHOD_GET_RESP, 0);
+
+	rig->qp->limits.flush_ms = 10;
+	rig_deliver(rig, &stray);
+	rig_await(rig, READ_ONCE(rig->qp->health.restarts));
+}
+
+/* A completion that was polled before a reset and handled after it leaves the queue one over. */
+static void a_receive_queue_that_stays_full_is_reset(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct quirks *quirks = rig->context;
+
+	quirks->receives_full = true;
+	fault_by_a_receive(rig);
+	rig_await(rig, atomic_read(&quirks->resets));
+	await_restarts(rig, 1);
+	rig_settle(rig);
+}
+
+static void sends_end_although_no_receive_can_be_posted(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct rig_agent *agent = rig_agent(rig, 0, 0, 0);
+	struct quirks *quirks = rig->context;
+
+	quirks->reject_receives = true;
+	fault_by_a_receive(rig);
+	rig_post(rig, agent, 1, 0, 0);
+	rig_post(rig, agent, 2, 1, 0);
+	KUNIT_EXPECT_EQ(test, rig_end(rig, agent, 0)->status, IB_WC_GENERAL_ERR);
+	KUNIT_EXPECT_EQ(test, rig_end(rig, agent, 1)->status, IB_WC_RESP_TIMEOUT_ERR);
+
+	quirks->reject_receives = false;
+	await_restarts(rig, 1);
+	rig_post(rig, agent, 3, 0, 0);
+	KUNIT_EXPECT_EQ(test, rig_end(rig, agent, 2)->status, IB_WC_SUCCESS);
+}
+
 static void a_dead_device_is_retried_ever_more_slowly(struct kunit *test)
 {
 	struct mad_rig *rig = test->priv;
@@ -291,6 +348,8 @@ static struct kunit_case mad_recover_cases[] = {
 	KUNIT_CASE(a_send_queue_error_needs_no_reset),
 	KUNIT_CASE(a_send_that_the_driver_rejects_completes),
 	KUNIT_CASE(a_send_that_the_device_loses_completes),
+	KUNIT_CASE(a_receive_queue_that_stays_full_is_reset),
+	KUNIT_CASE(sends_end_although_no_receive_can_be_posted),
 	KUNIT_CASE(a_dead_device_is_retried_ever_more_slowly),
 	KUNIT_CASE(a_device_can_go_while_its_qp_is_broken),
 	{}

@@ -20,6 +20,9 @@
 #define MAD_RELAPSE_MS 1000U
 #define MAD_FIRST_REST_MS 8U
 
+/* After this many relapses, a QP that fails even while it is being started is not believed. */
+#define MAD_MAX_RELAPSES 2
+
 /* A send that is first to fail this many times is taken for the cause. */
 #define MAD_MAX_STRIKES 2
 
@@ -62,6 +65,7 @@ static bool mad_health_waited(struct mad_qp *qp, unsigned long since, unsigned i
 
 void mad_qp_fault(struct mad_qp *qp)
 {
+	lockdep_assert_held(&qp->lock);
 	if (mad_qp_is_failing(qp))
 		return;
 	mad_qp_set_state(qp, MAD_QP_FAULTED);
@@ -72,6 +76,7 @@ void mad_qp_fault(struct mad_qp *qp)
 
 void mad_qp_send_posted(struct mad_qp *qp)
 {
+	lockdep_assert_held(&qp->lock);
 	if (qp->sq.posted > 1)
 		return;
 	qp->health.progress = jiffies;
@@ -80,6 +85,7 @@ void mad_qp_send_posted(struct mad_qp *qp)
 
 void mad_qp_slot_returned(struct mad_qp *qp, const struct mad_ring *ring)
 {
+	lockdep_assert_held(&qp->lock);
 	if (ring == &qp->sq || mad_qp_is_failing(qp))
 		qp->health.progress = jiffies;
 	if (!ring->posted)
@@ -114,6 +120,7 @@ bool mad_qp_is_muted(struct mad_qp *qp)
 	unsigned long now = jiffies, until = qp->health.muted_until;
 	const struct mad_send *next = list_first_entry(&qp->backlog, struct mad_send, queue_node);
 
+	lockdep_assert_held(&qp->lock);
 	return time_in_range_open(now, until - msecs_to_jiffies(qp->limits.mute_ms), until) &&
 	       mad_link_is_down(qp, next->ah);
 }
@@ -190,6 +197,13 @@ static void mad_qp_begin(struct mad_qp *qp)
 	mad_qp_set_state(qp, MAD_QP_STARTING);
 }
 
+/* A queued send has no timer running, so it must not be left to wait for a QP that cannot start. */
+static void mad_qp_lose_backlog(struct mad_qp *qp)
+{
+	while (!list_empty(&qp->backlog))
+		mad_send_lose(list_first_entry(&qp->backlog, struct mad_send, queue_node));
+}
+
 /* The QP is in RTS. Receives go first, so that an answer to the first send finds a buffer. */
 static void mad_qp_resume(struct mad_qp *qp)
 {
@@ -203,9 +217,14 @@ static void mad_qp_resume(struct mad_qp *qp)
 	}
 
 	guard(spinlock_irqsave)(&qp->lock);
-	if (qp->state == MAD_QP_STARTING)
+	if (qp->state == MAD_QP_STARTING) {
 		mad_qp_set_state(qp, MAD_QP_RUNNING);
-	mad_qp_transmit(qp);
+		mad_qp_transmit(qp);
+	} else if (qp->health.relapses >= MAD_MAX_RELAPSES) {
+		/* It may refuse receives and still report RTS. Only a reset can help then. */
+		qp->health.probed = true;
+		mad_qp_lose_backlog(qp);
+	}
 }
 
 /* Takes the QP from RESET to running. */
@@ -246,12 +265,11 @@ static void mad_qp_reset(struct mad_qp *qp)
 	refuse(&qp->why, err, "the driver would not restart QP%u; trying again within %u ms",
 	       qp->qp->qp_num, MAD_RELAPSE_MS);
 
-	/* It counts as a start that failed at once. Sends must not wait on a dead device. */
+	/* It counts as a start that failed at once. */
 	guard(spinlock_irqsave)(&qp->lock);
 	mad_qp_begin(qp);
 	mad_qp_fault(qp);
-	while (!list_empty(&qp->backlog))
-		mad_send_lose(list_first_entry(&qp->backlog, struct mad_send, queue_node));
+	mad_qp_lose_backlog(qp);
 }
 
 static enum mad_step mad_health_force(struct mad_qp *qp)
