@@ -171,6 +171,43 @@ static void a_repeat_goes_to_the_new_subnet_manager(struct kunit *test)
 	sa_expect_outcome(rig, 0, 0);
 }
 
+static int refuse_ah(struct ib_ah *ah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+{
+	return -ENOMEM;
+}
+
+/* The subnet manager moves while the driver can make no address handle. */
+static void lose_the_route(struct mad_rig *rig)
+{
+	WRITE_ONCE(rig->fake->ibdev.ops.create_ah, refuse_ah);
+	rig->fake->port[1].attr.sm_lid = 0x77;
+	fake_port_event(rig->fake, 1, IB_EVENT_SM_CHANGE);
+	KUNIT_EXPECT_EQ(rig->test, ask_on(rig, &rig->fake->ibdev, 1, 10), -EAGAIN);
+	KUNIT_EXPECT_TRUE(rig->test, rig_refused(rig, "address handle for the SM at LID 119"));
+}
+
+static void a_route_that_could_not_be_made_needs_no_further_event(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+	struct ib_device *device = &rig->fake->ibdev;
+	typeof(refuse_ah) *create_ah = device->ops.create_ah;
+
+	lose_the_route(rig);
+	WRITE_ONCE(device->ops.create_ah, create_ah);
+	rig_await(rig, ask_on(rig, device, 1, RIG_LONG_MS) >= 0);
+	KUNIT_EXPECT_EQ(test, rig_next(rig)->ah.ib.dlid, 0x77);
+}
+
+/* A retry that outlived the port would be KASAN's to report. */
+static void a_device_can_go_while_its_route_is_being_retried(struct kunit *test)
+{
+	struct mad_rig *rig = test->priv;
+
+	lose_the_route(rig);
+	fake_device_unregister(rig->fake);
+	KUNIT_EXPECT_EQ(test, ask_on(rig, &rig->fake->ibdev, 1, 10), -ENODEV);
+}
+
 /* A client that asks the moment that it hears of an event. */
 struct eager {
 	struct ib_event_handler handler;
@@ -278,6 +315,8 @@ static struct kunit_case sa_path_cases[] = {
 	KUNIT_CASE(a_cancel_hits_only_its_own_query),
 	KUNIT_CASE(queries_follow_the_subnet_manager),
 	KUNIT_CASE(a_repeat_goes_to_the_new_subnet_manager),
+	KUNIT_CASE(a_route_that_could_not_be_made_needs_no_further_event),
+	KUNIT_CASE(a_device_can_go_while_its_route_is_being_retried),
 	KUNIT_CASE(a_late_pkey_is_in_use_when_clients_hear_of_it),
 	KUNIT_CASE(removing_the_device_interrupts_its_queries),
 	KUNIT_CASE(a_query_needs_an_infiniband_port_and_record),

@@ -5,8 +5,9 @@
  * A query is one caller's question, with its own time-out and its one outcome. An exchange is a
  * transaction with ibacm or the SA, for which one or more queries wait.
  *
- * Lock order: &sa_port.groups_lock or ibacm's mutex -> sa_lock -> the MAD layer's lock.
- * sa_lock or &sa_port.refresh_lock -> &sa_port.lock. Callbacks run on sa_wq, with none held.
+ * Lock order: &sa_port.groups_lock -> sa_lock -> the MAD layer's lock, or the table of queries'.
+ * &sa_port.lock is taken under either of the first two, and under &sa_port.refresh_lock. ibacm's
+ * mutex is held with none of these. Callbacks run on sa_wq, with no lock held.
  */
 #ifndef IB_CORE_SA_INTERNAL_H
 #define IB_CORE_SA_INTERNAL_H
@@ -68,6 +69,8 @@ struct sa_class {
  * @unused: completed when those have all gone
  * @refresh_lock: keeps an older reading of the port from replacing a newer
  * @routes_made: counted under that
+ * @retry: reads the port again after a failure
+ * @retry_ms: its latest delay, or 0 after a success; under @refresh_lock
  * @lock: protects @route and @class
  * @route: NULL while no subnet manager is known
  * @class: see &struct sa_class
@@ -91,6 +94,8 @@ struct sa_port {
 
 	struct mutex refresh_lock;	/* see above */
 	u64 routes_made;
+	struct delayed_work retry;
+	unsigned int retry_ms;
 	spinlock_t lock;		/* see above */
 	struct sa_route *route;
 	struct sa_class class;
@@ -143,7 +148,7 @@ struct sa_answer {
 
 /**
  * struct sa_exchange - A transaction
- * @refs: held by each query, each posted MAD and a question to ibacm
+ * @refs: held by each query, each posted MAD, a question to ibacm and &sa_port.recent
  * @port: not to be used once the exchange is over, except by one who holds it
  * @route: the serial of the port's route when it began
  * @request: what is asked

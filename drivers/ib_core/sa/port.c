@@ -5,6 +5,10 @@
 /* Until the port has been asked for its LMC, any of a LID's seven low bits may select a path. */
 #define SA_ALL_PATH_BITS 0x7f
 
+/* The wait before a route that could not be made is tried again. It doubles each time. */
+#define SA_RETRY_MIN_MS 100U
+#define SA_RETRY_MAX_MS 60000U
+
 struct sa_device {
 	struct ib_event_handler events;
 	struct sa_port ports[];		/* by port number */
@@ -69,6 +73,7 @@ u8 sa_path_bits_mask(struct ib_device *device, u32 port)
 	return sa ? READ_ONCE(sa->ports[port].path_bits_mask) : SA_ALL_PATH_BITS;
 }
 
+/* Returns NULL if the port has no subnet manager, or an error pointer with the reason recorded. */
 static struct sa_route *sa_route_create(struct sa_port *port, const struct ib_port_attr *now)
 {
 	bool needs_grh = rdma_is_grh_required(port->device, port->number);
@@ -78,6 +83,7 @@ static struct sa_route *sa_route_create(struct sa_port *port, const struct ib_po
 		.sl = now->sm_sl,
 	};
 	struct sa_route *route;
+	int err;
 
 	rdma_ah_set_dlid(&to, now->sm_lid);
 	if (!rdma_is_valid_unicast_lid(&to))
@@ -95,14 +101,16 @@ static struct sa_route *sa_route_create(struct sa_port *port, const struct ib_po
 
 	route = kzalloc(sizeof(*route), GFP_KERNEL);
 	if (!route)
-		return NULL;
+		return refuse_ptr(why_sa_port(port), -ENOMEM,
+				  "no memory for the way to the SM at LID %u", now->sm_lid);
 
 	route->ah = rdma_create_ah(port->agent->qp->pd, &to, RDMA_CREATE_AH_SLEEPABLE);
 	if (IS_ERR(route->ah)) {
-		refuse(why_sa_port(port), PTR_ERR(route->ah),
-		       "cannot make an address handle for the SM at LID %u", now->sm_lid);
+		err = PTR_ERR(route->ah);
 		kfree(route);
-		return NULL;
+		return refuse_ptr(why_sa_port(port), err,
+				  "cannot make an address handle for the SM at LID %u",
+				  now->sm_lid);
 	}
 	kref_init(&route->refs);
 	route->serial = ++port->routes_made;
@@ -123,22 +131,43 @@ static void sa_port_set_route(struct sa_port *port, struct sa_route *route)
 	sa_route_put(route);
 }
 
+/* Returns as sa_route_create() does. */
+static struct sa_route *sa_port_read(struct sa_port *port)
+{
+	struct ib_port_attr now;
+	int err = ib_query_port(port->device, port->number, &now);
+
+	lockdep_assert_held(&port->refresh_lock);
+	if (err)
+		return refuse_ptr(why_sa_port(port), err < 0 ? err : -EIO,
+				  "cannot ask the port where its subnet manager is");
+	WRITE_ONCE(port->lid, now.lid);
+	WRITE_ONCE(port->path_bits_mask, BIT(now.lmc & 7) - 1);
+	return sa_route_create(port, &now);
+}
+
 /* The old route serves until the new one is ready, so a needless event fails no query. */
 static void sa_port_refresh(struct sa_port *port)
 {
-	struct ib_port_attr now;
-	int err;
+	struct sa_route *route;
 
 	guard(mutex)(&port->refresh_lock);
-	err = ib_query_port(port->device, port->number, &now);
-	if (err) {
-		refuse(why_sa_port(port), err, "cannot ask the port where its subnet manager is");
-		sa_port_set_route(port, NULL);
-		return;
+	route = sa_port_read(port);
+	if (IS_ERR(route)) {
+		/* A quiet subnet may never raise another event. */
+		port->retry_ms = clamp(2 * port->retry_ms, SA_RETRY_MIN_MS, SA_RETRY_MAX_MS);
+		mod_delayed_work(ib_wq, &port->retry, msecs_to_jiffies(port->retry_ms));
+		route = NULL;
+	} else {
+		port->retry_ms = 0;
+		cancel_delayed_work(&port->retry);
 	}
-	WRITE_ONCE(port->lid, now.lid);
-	WRITE_ONCE(port->path_bits_mask, BIT(now.lmc & 7) - 1);
-	sa_port_set_route(port, sa_route_create(port, &now));
+	sa_port_set_route(port, route);
+}
+
+static void sa_port_retry(struct work_struct *work)
+{
+	sa_port_refresh(container_of(work, struct sa_port, retry.work));
 }
 
 /*
@@ -190,6 +219,7 @@ static int sa_port_open(struct sa_port *port)
 	refcount_set(&port->users, 1);
 	init_completion(&port->unused);
 	mutex_init(&port->refresh_lock);
+	INIT_DELAYED_WORK(&port->retry, sa_port_retry);
 	spin_lock_init(&port->lock);
 	spin_lock_init(&port->groups_lock);
 	init_waitqueue_head(&port->groups_gone);
@@ -200,6 +230,8 @@ static int sa_port_open(struct sa_port *port)
 /* The agent goes last: that waits for its MADs, which hold the last references to older routes. */
 static void sa_port_close(struct sa_port *port)
 {
+	/* Events are no longer heard, so only the retry itself could queue it again. */
+	cancel_delayed_work_sync(&port->retry);
 	sa_groups_close(port);
 	sa_exchanges_close(port);
 	sa_port_put(port);
