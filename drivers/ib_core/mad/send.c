@@ -105,6 +105,7 @@ void mad_send_wait(struct mad_send *send)
 	unsigned int ms = send->pub.timeout_ms;
 	struct mad_qp *qp = send->agent->qp;
 
+	lockdep_assert_held(&qp->lock);
 	if (send->pins || !list_empty(&send->queue_node))
 		return;
 

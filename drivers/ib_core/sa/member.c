@@ -113,6 +113,7 @@ struct sa_member *sa_member_next_news(struct sa_group *group)
 {
 	struct sa_member *member;
 
+	lockdep_assert_held(&group->port->groups_lock);
 	member = list_first_entry_or_null(&group->evicted, struct sa_member, node);
 	if (member) {
 		sa_member_unlist(member);
