@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Truncated, oversized and out-of-order MADs and RMPP segments from the outside tester: what is
-# answered on the wire, and what reaches an agent. Documentation/mad.md has the limits.
+# answered on the wire, and what reaches an agent. Also a flood of RMPP transfers that never finish.
+# Documentation/mad.md has the limits.
 # hca: arbel tavor arbel-compat
 # stacks: verbena stock-driver
 # soak: 6.1 stock-driver
 # shellcheck source=tests/guest/lib/ib.sh
 . "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=tests/guest/lib/ipoib.sh
+. "$(dirname "$0")/lib/ipoib.sh"
 
-SUBNET=0x01 PERFORMANCE=0x04 CM=0x07 VENDOR=0x30 UNSERVED=0x31 DIRECTED=0x81
+SUBNET=0x01 PERFORMANCE=0x04 CM=0x07 VENDOR=0x30 UNSERVED=0x31 FLOODED=0x32 DIRECTED=0x81
 GET=0x01 SET=0x02 GET_RESP=0x81
 CLASS_PORT_INFO=0x01 CM_REQ=0x10 NODE_INFO=0x11
 DATA=1 ACK=2
@@ -18,7 +21,9 @@ ACTIVE=1 FIRST=2 LAST=4
 VENDOR_HEADER=00001405 SEGMENT_BYTES=216 FULL=220
 # The first ACK opens a window of 64 segments.
 WINDOW=65
-MAX_TRANSFERS=1024
+MAX_TRANSFERS=1024 MAX_SEGMENTS=131072
+# What those take, and what the rest of the guest may add or free meanwhile.
+MAX_KIB=$((65 * 1024)) NOISE_KIB=2048
 FENCE=0xfe0000
 
 tid=0 fences=0 seen=0
@@ -180,11 +185,11 @@ window_behind_its_segment_aborts() { aborts 122 1 "$ACK" 0 0 5 4; }
 status_on_data_aborts() { aborts 124 1 "$DATA" 0 1 2 0; }
 unknown_version_aborts() { aborts 125 2 "$DATA" 0 0 2 0; }
 
-# agent_start N: a new agent on port N + 1, which prints to $T/agentN.
+# agent_start N [PORT CLASS]: a new agent, by default on port N + 1, which prints to $T/agentN.
 agent_start() {
 	[ -z "${agents[$1]}" ] || end_process "${agents[$1]}"
 	: >"$T/agent$1"
-	mad-agent "/dev/infiniband/umad$1" receive >>"$T/agent$1" 2>&1 &
+	mad-agent "/dev/infiniband/umad$((${2:-$1 + 1} - 1))" receive "${3:-$VENDOR}" >>"$T/agent$1" 2>&1 &
 	agents[$1]=$!
 	await 10 grep -x ready "$T/agent$1"
 }
@@ -195,6 +200,88 @@ unfinished_transfers_are_limited() {
 		same "$(within 60 mad-agent /dev/infiniband/umad1 begin "$lid")" "STOP 1 with $MAX_TRANSFERS open" &&
 		why_has "limit of $MAX_TRANSFERS unfinished transfers" && agent_start 0 && segments_in_order
 }
+
+# Host 1 gets the adapter's second port, so traffic between the hosts crosses the switch.
+two_hosts_up() {
+	local netdev
+	ipoib_start 0 && host_create 1 &&
+		netdev=$(grep -lx 1 /sys/class/infiniband/mthca0/device/net/*/dev_port) && netdev=${netdev%/*} &&
+		ip link set "${netdev##*/}" netns host1 name ipoib0 &&
+		on 1 ip -batch - <<<"addr add ${ADDRESS[1]}/24 dev ipoib0"$'\nlink set ipoib0 up' && ipoib_ready 0 1
+}
+
+listens_on() { [[ $(rdma resource show cm_id) =~ LISTEN[^$'\n']*:$1 ]]; }
+pings_so_far() { grep -c '^ping data' "$T/pings"; }
+has_pinged() { (($(pings_so_far) >= $1)); }
+# rping -V stops at the first buffer that differs.
+connection_goes_on() { await 10 has_pinged $(($(pings_so_far) + 20)); }
+
+# It pings without a pause, so it gives way to the flood.
+connection_start() {
+	: >"$T/pings"
+	${ON[1]} nice rping -s -a "${ADDRESS[1]}" -p 7000 -V >"$T/ponger" 2>&1 &
+	flood_processes+=($!)
+	await 15 listens_on 7000 || return
+	nice stdbuf -oL rping -c -a "${ADDRESS[1]}" -p 7000 -V -v >>"$T/pings" 2>&1 &
+	flood_processes+=($!)
+	connection_goes_on
+}
+
+slab_kib() { awk '$1 == "SUnreclaim:" { print $2 }' /proc/meminfo; }
+
+# slab_has_grown_by KIB: since before the flood, give or take the noise.
+slab_has_grown_by() {
+	local grown=$(($(slab_kib) - ${slab_before:?}))
+	echo "the kernel has grown by $grown KiB" | tee -a "$T/figures"
+	((grown >= $1 - NOISE_KIB && grown <= $1 + NOISE_KIB))
+}
+
+flood_says() { grep "^$1" "$T/flood" || [ ! -d "/proc/$flood" ]; }
+
+# The flood goes from the first port to an agent of its own on the second, until flood_stop.
+flood_meets_both_limits() {
+	local held
+	two_hosts_up && agent_start 2 2 "$FLOODED" && connection_start || return
+	slab_before=$(slab_kib)
+	rmpp-flood mthca0 "$(lid_of 0/2)" "$FLOODED" >"$T/flood" 2>&1 &
+	flood=$!
+	await 20 flood_says full
+	tee -a "$T/figures" <"$T/flood"
+	read -r _ held _ <"$T/flood"
+	# The sender learns what is held a window at a time.
+	grep "^full: [0-9]* segments in $MAX_TRANSFERS transfers" "$T/flood" &&
+		((held > MAX_SEGMENTS - WINDOW && held <= MAX_SEGMENTS)) &&
+		why_has "limit of $MAX_SEGMENTS segments"
+}
+
+flooded_port_answers_mads() {
+	ask 0/1 smpquery nodeinfo "$(lid_of 0/2)" && answer_has "PortGuid=$(guid_of 0/2)" &&
+		ask 0/1 perfquery "$(lid_of 0/2)" 2 && answer_has PortSelect=2
+}
+
+second_server_listens() { listens_on 7001; }
+
+flooded_port_takes_a_new_connection() {
+	local options="-a ${ADDRESS[1]} -p 7001 -C 3 -V"
+	pair second_server_listens "${ON[1]} rping -s $options" "rping -c $options -v" &&
+		same "$(grep -c '^ping data' "$T/client")" 3
+}
+
+# The flood is still running, and has sent a quarter more than was kept.
+flood_takes_only_the_stated_memory() {
+	await 20 flood_says beyond
+	grep ^beyond "$T/flood" && [ -d "/proc/$flood" ] && slab_has_grown_by "$MAX_KIB"
+}
+
+flood_stop() {
+	local pid
+	for pid in $flood "${flood_processes[@]}"; do
+		end_process "$pid"
+	done
+}
+
+# Its agent is still there, so only their time limit can have ended the transfers.
+flood_leaves_no_memory_behind() { [ -d "/proc/${agents[2]:?}" ] && slab_has_grown_by 0; }
 
 stalled_is_over() { (($(fabric hits "$stalled") >= 2)); }
 
@@ -210,14 +297,25 @@ stalled_transfer_is_aborted() {
 
 fabric tester on || die "plugging in the tester"
 ib_up 0/1
+agents=() flood_processes=() flood=''
+
+# The debug kernel is too slow to fill an agent before the first transfers run out of time.
+if [ "$KERNEL" != debug ]; then
+	check flood_meets_both_limits
+	check connection_goes_on
+	check flooded_port_answers_mads
+	check flooded_port_takes_a_new_connection
+	check flood_takes_only_the_stated_memory
+	flood_stop
+fi
+
 # The routes stay, and from here on all traffic is the test's.
 sm_stop
-agents=()
 { agent_start 0 && agent_start 1; } || ib_die "starting the agents: $(cat "$T"/agent?)"
 # The watches have to outlive a failed case.
 after_failure() { fabric complaints; dmesg | tail -n 15; }
 
-# This transfer's 40 seconds pass on the second port, while the other cases use the first.
+# This transfer's 40 seconds, and the flood's, pass on the second port while the other cases use the first.
 lid=$(lid_of 0/2) stalled_at=$SECONDS
 { stalled=$(fabric watch to=tester "slid=$lid") && segments 1; } || ib_die "starting a transfer"
 lid=$(lid_of 0/1)
@@ -245,6 +343,8 @@ check status_on_data_aborts
 check unknown_version_aborts
 check unfinished_transfers_are_limited
 check stalled_transfer_is_aborted
+[ "$KERNEL" = debug ] || check flood_leaves_no_memory_behind
+[ ! -e "$T/figures" ] || cat "$T/figures"
 for pid in "${agents[@]}"; do
 	end_process "$pid"
 done

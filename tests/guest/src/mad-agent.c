@@ -2,7 +2,7 @@
 /*
  * One end of RMPP transfers in a vendor class.
  *
- *	mad-agent UMAD receive		prints "ready", then each transfer's ID and data
+ *	mad-agent UMAD receive CLASS	prints "ready", then each transfer's ID and data
  *	mad-agent UMAD begin LID	begins transfers and finishes none, until one is refused
  */
 #include <endian.h>
@@ -43,10 +43,10 @@ struct message {
 
 #define HEADER_BYTES ((ssize_t)offsetof(struct message, data))
 
-static int open_agent(const char *path, uint64_t methods, uint32_t flags)
+static int open_agent(const char *path, uint8_t class, uint64_t methods, uint32_t flags)
 {
 	struct ib_user_mad_reg_req2 request = {
-		.qpn = 1, .mgmt_class = VENDOR, .mgmt_class_version = 1, .oui = OUI,
+		.qpn = 1, .mgmt_class = class, .mgmt_class_version = 1, .oui = OUI,
 		.method_mask = { methods }, .rmpp_version = 1, .flags = flags,
 	};
 	int fd = open(path, O_RDWR);
@@ -68,9 +68,9 @@ static ssize_t get(int fd, struct message *message)
 	return length - HEADER_BYTES;
 }
 
-static void receive(const char *path)
+static void receive(const char *path, uint8_t class)
 {
-	int fd = open_agent(path, 1 << SET, 0);
+	int fd = open_agent(path, class, 1 << SET, 0);
 	struct message in;
 
 	puts("ready");
@@ -88,7 +88,7 @@ static void receive(const char *path)
 
 static void begin(const char *path, uint16_t lid)
 {
-	int fd = open_agent(path, 0, IB_USER_MAD_USER_RMPP);
+	int fd = open_agent(path, VENDOR, 0, IB_USER_MAD_USER_RMPP);
 	struct message in, out = {
 		.address = { .qpn = htobe32(1), .qkey = htobe32(GSI_QKEY), .lid = htobe16(lid) },
 		.base_version = 1, .class = VENDOR, .class_version = 1, .method = SET,
@@ -118,11 +118,11 @@ static void begin(const char *path, uint16_t lid)
 
 int main(int argc, char **argv)
 {
-	if (argc == 3 && !strcmp(argv[2], "receive"))
-		receive(argv[1]);
+	if (argc == 4 && !strcmp(argv[2], "receive"))
+		receive(argv[1], strtoul(argv[3], NULL, 0));
 	else if (argc == 4 && !strcmp(argv[2], "begin"))
 		begin(argv[1], atoi(argv[3]));
 	else
-		errx(2, "usage: mad-agent UMAD receive | mad-agent UMAD begin LID");
+		errx(2, "usage: mad-agent UMAD receive CLASS | mad-agent UMAD begin LID");
 	return 0;
 }
