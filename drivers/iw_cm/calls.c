@@ -97,8 +97,8 @@ static int iwcm_handshake_failed(struct iwcm_id *cm, const char *call,
  * @iw_param: the QP, its read depths, and private data for the peer
  *
  * Context: Process. May wait for the port mapper.
- * Return: 0, and then one CONNECT_REPLY comes, perhaps before this returns. Otherwise -EINVAL for
- * an ID in use or an unknown QP, -ENOMEM, or the driver's error.
+ * Return: 0, and then one CONNECT_REPLY comes, perhaps before this returns. Otherwise no event
+ * comes: -EINVAL for an ID in use or an unknown QP, -ENOMEM, or the driver's error.
  */
 int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 {
@@ -112,8 +112,17 @@ int iw_cm_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *iw_param)
 	if (err)
 		return iwcm_call_failed(cm, err);
 
+	/*
+	 * A driver may report an outcome and still fail the call. No callback may start for that:
+	 * rdma_cm then destroys the ID under the lock which the callback would be waiting for.
+	 */
+	scoped_guard(spinlock_irq, &cm->lock)
+		cm->deliverer = current;
 	err = cm_id->device->ops.iw_connect(cm_id, iw_param);
-	return err ? iwcm_handshake_failed(cm, "connect to", iw_param, err) : 0;
+	if (err)
+		iwcm_handshake_failed(cm, "connect to", iw_param, err);
+	iwcm_delivery_end(cm);
+	return err;
 }
 EXPORT_SYMBOL(iw_cm_connect);
 

@@ -187,7 +187,8 @@ static bool iwcm_claim_event(struct iwcm_id *cm, struct iw_cm_event *event)
 	return true;
 }
 
-static void iwcm_delivery_end(struct iwcm_id *cm)
+/* The caller stops being the deliverer, and the worker takes up whatever waits. */
+void iwcm_delivery_end(struct iwcm_id *cm)
 {
 	spin_lock_irq(&cm->lock);
 	cm->deliverer = NULL;

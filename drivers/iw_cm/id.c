@@ -11,6 +11,9 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
+/* How long a disconnect or a destroy lets an accepted peer finish its handshake. */
+unsigned long iwcm_accept_patience_jiffies = 10 * HZ;
+
 struct iwcm_id *iwcm_get(struct iwcm_id *cm)
 {
 	refcount_inc(&cm->refs);
@@ -137,10 +140,32 @@ int iwcm_step(struct iwcm_id *cm, enum iwcm_input input)
 	return rule->effects;
 }
 
+/*
+ * siw waits for the peer's ready-to-receive message (RFC 6581) for as long as TCP stays open, so a
+ * silent peer could hold the owner for ever. A QP in error makes the driver report the CLOSE.
+ */
+static void iwcm_outwait_accept(struct iwcm_id *cm)
+{
+	struct ib_qp *qp = NULL;
+
+	scoped_guard(spinlock_irq, &cm->lock) {
+		if (wait_event_lock_irq_timeout(cm->changed, cm->state != IWCM_ACCEPTING, cm->lock,
+						iwcm_accept_patience_jiffies))
+			return;
+		refuse(why_iwcm(cm), -ETIMEDOUT,
+		       "%pISpc is reset: it was accepted, but never finished its handshake",
+		       &cm->summary.peer);
+		qp = cm->qp;
+		cm->id.device->ops.iw_add_ref(qp);
+	}
+	iwcm_qp_move(qp, IB_QPS_ERR);
+	iwcm_qp_put(cm, qp);
+}
+
 /**
  * iwcm_apply() - Apply a call to an ID's state, once any handshake that it must wait for is over
  * @cm: the ID
- * @input: the call
+ * @input: the call, a disconnect or a destroy
  * @qp: if an effect needs the QP, gets it with a reference for iwcm_qp_put(); otherwise NULL
  *
  * Context: Process. Takes @cm->lock.
@@ -151,6 +176,7 @@ int iwcm_apply(struct iwcm_id *cm, enum iwcm_input input, struct ib_qp **qp)
 	int effects;
 
 	*qp = NULL;
+	iwcm_outwait_accept(cm);
 	spin_lock_irq(&cm->lock);
 	wait_event_lock_irq(cm->changed, !(iwcm_rule(cm->state, input)->effects & IWCM_FX_WAIT),
 			    cm->lock);

@@ -48,7 +48,7 @@ struct iwcm_summary {
  * @lock: protects the members below; drivers take it from any context
  * @state: written by iwcm_step() alone
  * @deliverer: the task that is delivering one of its events. For the request that made the ID,
- *	that is the listener's worker, and @work stands back until it is done.
+ *	that is the listener's worker; during a connect, the caller. @work stands back meanwhile.
  * @qp: the connection's QP, with a reference from iw_add_ref()
  * @backlog: how many requests may wait for a listener's callback
  * @nr_requests: how many do
@@ -99,6 +99,7 @@ static inline struct why_subject *why_iwcm_fill(struct why_subject *why, const s
 
 extern struct workqueue_struct *iwcm_wq;
 extern int iwcm_default_backlog;
+extern unsigned long iwcm_accept_patience_jiffies;
 extern atomic_long_t iwcm_backlog_overflows;
 
 /* id.c */
@@ -117,6 +118,7 @@ void iwcm_release(struct iwcm_id *cm);
 /* event.c */
 int iwcm_report(struct iw_cm_id *id, struct iw_cm_event *event);
 void iwcm_deliver(struct work_struct *work);
+void iwcm_delivery_end(struct iwcm_id *cm);
 
 /* list.c */
 int iwcm_list_init(void);

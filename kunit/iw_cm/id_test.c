@@ -301,11 +301,9 @@ static void destroyer_run(struct work_struct *work)
 	complete(&destroyer->done);
 }
 
-/* Starts to destroy @id in another task, and returns once that has gone to sleep on it. */
-static struct destroyer *destroy_must_wait(struct kunit *test, struct iw_cm_id *id)
+static struct destroyer *destroy_in_another_task(struct kunit *test, struct iw_cm_id *id)
 {
 	struct destroyer *destroyer = kunit_kzalloc(test, sizeof(*destroyer), GFP_KERNEL);
-	unsigned long deadline = jiffies + IW_RIG_PATIENCE;
 
 	KUNIT_ASSERT_NOT_NULL(test, destroyer);
 	destroyer->rig = test->priv;
@@ -313,6 +311,15 @@ static struct destroyer *destroy_must_wait(struct kunit *test, struct iw_cm_id *
 	init_completion(&destroyer->done);
 	INIT_WORK(&destroyer->work, destroyer_run);
 	queue_work(system_unbound_wq, &destroyer->work);
+	return destroyer;
+}
+
+/* Returns once the other task has gone to sleep on @id. */
+static struct destroyer *destroy_must_wait(struct kunit *test, struct iw_cm_id *id)
+{
+	struct destroyer *destroyer = destroy_in_another_task(test, id);
+	unsigned long deadline = jiffies + IW_RIG_PATIENCE;
+
 	while (!wq_has_sleeper(&to_iwcm(id)->changed) && time_before(jiffies, deadline))
 		KUNIT_ASSERT_EQ(test, wait_for_completion_timeout(&destroyer->done, 1), 0);
 	return destroyer;
@@ -326,6 +333,64 @@ static void iwcm_destroy_waits_for_the_handshake(struct kunit *test)
 	REPORT(test, id, REPLY);
 	AWAIT(test, &destroyer->done);
 	KUNIT_EXPECT_NOT_NULL(test, strstr(iw_rig_log(test), "abort"));
+}
+
+static bool logged_in_time(struct iw_rig *rig, const char *word)
+{
+	unsigned long deadline = jiffies + IW_RIG_PATIENCE;
+
+	while (time_before(jiffies, deadline)) {
+		scoped_guard(spinlock_irq, &rig->lock)
+			if (strstr(rig->log, word))
+				return true;
+		schedule_timeout_uninterruptible(1);
+	}
+	return false;
+}
+
+static void iwcm_destroy_resets_a_peer_that_is_silent_after_the_accept(struct kunit *test)
+{
+	unsigned long patience = iwcm_accept_patience_jiffies;
+	struct iw_cm_id *id = requested(test);
+	struct iw_rig *rig = test->priv;
+	struct destroyer *destroyer;
+
+	KUNIT_ASSERT_EQ(test, iw_rig_accept(rig, id), 0);
+	iwcm_accept_patience_jiffies = 1;
+	destroyer = destroy_in_another_task(test, id);
+	KUNIT_EXPECT_TRUE(test, logged_in_time(rig, "accept abort"));
+	iwcm_accept_patience_jiffies = patience;
+
+	REPORT(test, id, CLOSE);
+	AWAIT(test, &destroyer->done);
+}
+
+static int reply_and_then_fail(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	iw_rig_report(id, REPLY, -ECONNRESET, NULL);
+	flush_work(&to_iwcm(id)->work);
+	return -EPIPE;
+}
+
+static int reply_at_once(struct iw_cm_id *id, struct iw_cm_conn_param *param)
+{
+	iw_rig_report(id, REPLY, 0, NULL);
+	flush_work(&to_iwcm(id)->work);
+	return 0;
+}
+
+static void iwcm_early_reply_is_delivered_only_if_the_connect_succeeds(struct kunit *test)
+{
+	struct iw_rig *rig = test->priv;
+
+	rig->device->ops.iw_connect = reply_and_then_fail;
+	KUNIT_EXPECT_EQ(test, iw_rig_connect(rig, iw_rig_id(test)), -EPIPE);
+	EXPECT_LOG("");
+	KUNIT_EXPECT_EQ(test, atomic_read(&rig->qp_refs), 0);
+
+	rig->device->ops.iw_connect = reply_at_once;
+	KUNIT_EXPECT_EQ(test, iw_rig_connect(rig, iw_rig_id(test)), 0);
+	EXPECT_LOG("REPLY");
 }
 
 static void iwcm_closing_listener_rejects_what_it_has_not_seen(struct kunit *test)
@@ -396,6 +461,8 @@ static struct kunit_case iwcm_id_cases[] = {
 	KUNIT_CASE(iwcm_backlog_counts_requests_that_wait),
 	KUNIT_CASE(iwcm_largest_backlog_costs_nothing),
 	KUNIT_CASE(iwcm_destroy_waits_for_the_handshake),
+	KUNIT_CASE(iwcm_destroy_resets_a_peer_that_is_silent_after_the_accept),
+	KUNIT_CASE(iwcm_early_reply_is_delivered_only_if_the_connect_succeeds),
 	KUNIT_CASE(iwcm_closing_listener_rejects_what_it_has_not_seen),
 	{}
 };

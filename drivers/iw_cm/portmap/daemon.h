@@ -2,8 +2,8 @@
 /*
  * What the port mapper's files share.
  *
- * Lock order: the mutex of the list of mappings, then the lock of the daemon's state. The lock of
- * the table of peers is held with neither.
+ * The list of mappings, the daemon's state and the table of peers each have a lock. No two of them
+ * are held together.
  */
 #ifndef IW_CM_PORTMAP_DAEMON_H
 #define IW_CM_PORTMAP_DAEMON_H
