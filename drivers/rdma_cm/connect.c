@@ -54,17 +54,25 @@ EXPORT_SYMBOL(rdma_connect_locked);
 
 int rdma_connect(struct rdma_cm_id *pub, struct rdma_conn_param *param)
 {
-	guard(mutex)(&to_cma(pub)->handler_mutex);
-	return rdma_connect_locked(pub, param);
+	int err;
+
+	rdma_lock_handler(pub);
+	err = rdma_connect_locked(pub, param);
+	rdma_unlock_handler(pub);
+	return err;
 }
 EXPORT_SYMBOL(rdma_connect);
 
 int rdma_connect_ece(struct rdma_cm_id *pub, struct rdma_conn_param *param,
 		     struct rdma_ucm_ece *ece)
 {
-	guard(mutex)(&to_cma(pub)->handler_mutex);
+	int err;
+
+	rdma_lock_handler(pub);
 	to_cma(pub)->ece = *ece;
-	return rdma_connect_locked(pub, param);
+	err = rdma_connect_locked(pub, param);
+	rdma_unlock_handler(pub);
+	return err;
 }
 EXPORT_SYMBOL(rdma_connect_ece);
 

@@ -67,6 +67,8 @@ void cma_post(struct cma_id *id, enum cma_notice notice)
 /*
  * For the call of an owner that is answered at once, as its last step. rdma_ucm's callback only
  * queues the event, and takes no lock that it calls us under, so it needs no other thread.
+ * The flush in rdma_leave_multicast() cannot see this worker, and need not: rdma_ucm makes one call
+ * on an ID at a time.
  */
 void cma_post_in_call(struct cma_id *id, enum cma_notice notice)
 {
@@ -119,9 +121,13 @@ void rdma_lock_handler(struct rdma_cm_id *pub)
 }
 EXPORT_SYMBOL(rdma_lock_handler);
 
+/* A callback that waits may give the ID up as soon as it is unlocked, before the unlock returns. */
 void rdma_unlock_handler(struct rdma_cm_id *pub)
 {
-	mutex_unlock(&to_cma(pub)->handler_mutex);
+	struct cma_id *id = cma_id_get(to_cma(pub));
+
+	mutex_unlock(&id->handler_mutex);
+	cma_id_put(id);
 }
 EXPORT_SYMBOL(rdma_unlock_handler);
 

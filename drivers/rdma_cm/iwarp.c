@@ -67,9 +67,8 @@ static enum rdma_cm_event_type cma_iw_on_reply(struct cma_id *id, const struct i
 	int status = news->status;
 
 	/* Only an ID that connected gets a reply, and so it holds a port. */
-	if (id->port)
-		cma_port_readdress(id, cma_addr_import(&local, &news->local_addr) ? &local : NULL,
-				   cma_addr_import(&peer, &news->remote_addr) ? &peer : NULL);
+	cma_port_readdress(id, cma_addr_import(&local, &news->local_addr) ? &local : NULL,
+			   cma_addr_import(&peer, &news->remote_addr) ? &peer : NULL);
 	if (!status)
 		return RDMA_CM_EVENT_ESTABLISHED;
 

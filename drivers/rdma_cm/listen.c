@@ -77,20 +77,21 @@ static int cma_proxy_open(struct cma_id *id, struct cma_device *dev)
 	struct cma_wildcard *wildcard = id->wildcard;
 	struct cma_source source = { .dev = dev };
 	u32 index = dev->ibdev->index;
-	struct cma_id *proxy;
-	int err;
+	struct cma_id *proxy = NULL;
+	int err = 0;
 
 	scoped_guard(mutex, &wildcard->mutex) {
 		if (!wildcard->open || xa_load(&wildcard->proxies, index) ||
 		    !cma_proxy_source(&source, id))
 			return 0;
 		proxy = cma_proxy_create(id, &source);
-		if (!proxy)
-			return -ENOMEM;
-		err = cma_listen_on_device(proxy) ?:
+		err = !proxy ? -ENOMEM : cma_listen_on_device(proxy) ?:
 		      xa_insert(&wildcard->proxies, index, proxy, GFP_KERNEL);
+		if (err == -ENOMEM)
+			cma_refuse(id, err, "the listener on %s misses %s for lack of memory",
+				   cma_addr_text(cma_src(id)), dev_name(&dev->ibdev->dev));
 	}
-	if (err)
+	if (err && proxy)
 		cma_proxy_destroy(proxy);
 	return err;
 }

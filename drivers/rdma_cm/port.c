@@ -119,8 +119,10 @@ static int cma_check_holders(struct cma_id *id, const struct hlist_head *holders
 
 static int cma_check_port(struct cma_id *id, const struct cma_port *port, bool reuse)
 {
-	int err = cma_check_holders(id, &port->exclusive);
+	int err;
 
+	lockdep_assert_held(&port->space->ports.xa_lock);
+	err = cma_check_holders(id, &port->exclusive);
 	return err || reuse ? err : cma_check_holders(id, &port->reusable);
 }
 

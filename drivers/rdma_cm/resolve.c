@@ -357,7 +357,8 @@ static int cma_settle_source(struct cma_id *id)
 
 bool cma_addr_event(struct cma_id *id, struct rdma_cm_event *event)
 {
-	/* The handler mutex keeps it so. */
+	/* The mutex keeps the state as it is found here. */
+	lockdep_assert_held(&id->handler_mutex);
 	if (cma_state(id) != VERBENA_CM_ADDR_QUERY)
 		return false;
 

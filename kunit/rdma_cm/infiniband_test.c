@@ -264,6 +264,24 @@ static void a_slow_owner_delays_no_other(struct kunit *test)
 	EXPECT_EVENT(slow, ROUTE_RESOLVED, 0);
 }
 
+static void a_program_is_answered_in_its_call_unless_its_id_is_locked(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, NULL);
+	struct rig_end *idle = rig_user_end(test, IB_QPT_RC);
+	struct rig_end *locked = rig_user_end(test, IB_QPT_RC);
+	union cma_addr peer = rig_addr(rig, 2, SERVICE);
+
+	KUNIT_ASSERT_EQ(test, rdma_resolve_addr(idle->id, NULL, &peer.sa, 1000), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&idle->count), 1);
+	EXPECT_EVENT(idle, ADDR_RESOLVED, 0);
+
+	rdma_lock_handler(locked->id);
+	KUNIT_EXPECT_EQ(test, rdma_resolve_addr(locked->id, NULL, &peer.sa, 1000), 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&locked->count), 0);
+	rdma_unlock_handler(locked->id);
+	EXPECT_EVENT(locked, ADDR_RESOLVED, 0);
+}
+
 static void a_wildcard_listener_follows_the_devices(struct kunit *test)
 {
 	struct rig_end *listener = listener_on(test, NULL, 0, IB_QPT_RC);
@@ -418,6 +436,7 @@ static struct kunit_case cma_infiniband_cases[] = {
 	KUNIT_CASE(a_route_can_be_asked_for_again),
 	KUNIT_CASE(no_event_follows_a_destroy_during_a_query),
 	KUNIT_CASE(a_slow_owner_delays_no_other),
+	KUNIT_CASE(a_program_is_answered_in_its_call_unless_its_id_is_locked),
 	KUNIT_CASE(a_wildcard_listener_follows_the_devices),
 	KUNIT_CASE(a_drivers_lack_of_memory_reaches_the_owner),
 	KUNIT_CASE(ipoib_steers_a_request_with_an_ip_header),
