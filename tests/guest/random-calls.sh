@@ -10,7 +10,9 @@
 
 SIW_IP=198.51.100.1 SPARE_IP=203.0.113.1 IPOIB_IP=198.18.0.1
 SEED=${SEED:-1}
-[ -n "${CALLS:-}" ] || CALLS=$((${SOAK:-0} ? 150000 : 20000))
+SOAK_CALLS=300000
+[ "$KERNEL" != debug ] || SOAK_CALLS=28000
+CALLS=${CALLS:-$((${SOAK:-0} ? SOAK_CALLS : 20000))}
 
 # The objects of each device, the connection managers' IDs, and the number of IP groups.
 holdings() {

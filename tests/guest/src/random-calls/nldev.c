@@ -179,7 +179,7 @@ static int rename_device(unsigned int stages)
 	return ask(&message);
 }
 
-/* Either is refused: the descriptor is no namespace's, and none of these devices moderates. */
+/* Neither changes anything: the descriptor is no namespace's, and no device here moderates. */
 static int set_device(unsigned int stages)
 {
 	struct message message = about_a_device(C(SET), false, false);
