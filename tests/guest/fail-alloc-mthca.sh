@@ -25,6 +25,16 @@ probing() {
 
 removing() { driver_bind "$1" && failing driver_unbind "$1" && nothing_is_held "$1"; }
 
+replug() {
+	fabric cable 1/1 out && await 10 ports_are DOWN 1/1 && fabric cable 1/1 in &&
+		await 10 ports_are 'INIT|ARMED|ACTIVE' 1/1 && kill -HUP "$sm_pid" && await 30 ports_are ACTIVE && sleep 0.5
+}
+
+works() { echo "rc $PEER $IP" >"$CYCLE/run" && same "$(<"$CYCLE/outcome")" 'done'; }
+
+# A port's events come only once, so none may be lost.
+replugging() { failing replug && await 30 works; }
+
 fail_start
 modprobe ib_core recv_queue_size=64 || die "loading ib_core"
 MTHCA_PARAMETERS=(fast_reg=1)
@@ -39,6 +49,7 @@ done
 { sm_start 0/1 && ipoib_pair_start && ipoib_pair_up 1 0; } || ib_die "bringing up the subnet"
 check connects 20 rc $PEER $IP
 check connects 5 ud $PEER $IP
+check walk 3 replugging
 check walk 1 running saquery -C mthca1 -P 1 NodeRecord
 sm_stop
 check walk 5 running hca-cases mthca0 mthca1 srq_limit

@@ -1,18 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Carries a device's asynchronous events, in order, to the caches and then to its listeners. */
+#include <linux/delay.h>
+
 #include "cache/cache.h"
 #include "device/private.h"
 #include "device/trace.h"
 
-struct queued_event {
-	struct list_head node;
-	struct ib_event event;
-};
+#define EVENT_TRIES 5
+#define EVENT_RETRY_MS 20
+
+/* No second event may come, and a port that became active unnoticed would stay unused. */
+static int event_update_caches(const struct ib_event *event)
+{
+	int err = cache_handle_event(event);
+
+	for (int tries = 1; err == -ENOMEM && tries < EVENT_TRIES; tries++) {
+		msleep(EVENT_RETRY_MS * tries);
+		err = cache_handle_event(event);
+	}
+	return err;
+}
 
 static void event_deliver(struct ib_event *event)
 {
 	struct ib_device *device = event->device;
-	bool tell = !cache_handle_event(event);
+	bool tell = !event_update_caches(event);
 	struct ib_event_handler *listener;
 
 	trace_ibdev_event(event, tell);
@@ -22,6 +34,16 @@ static void event_deliver(struct ib_event *event)
 	guard(rwsem_read)(&device->event_handler_rwsem);
 	list_for_each_entry(listener, &device->event_handler_list, list)
 		listener->handler(listener, event);
+}
+
+static void event_free(struct ibdev_events *events, struct queued_event *entry)
+{
+	if (entry != &events->spare) {
+		kfree(entry);
+		return;
+	}
+	guard(spinlock_irq)(&events->lock);
+	events->spare_taken = false;
 }
 
 /* Takes one batch only, so that a flush ends even in a storm. Later events queue the work again. */
@@ -37,7 +59,7 @@ static void events_work(struct work_struct *work)
 	}
 	list_for_each_entry_safe(entry, next, &batch, node) {
 		event_deliver(&entry->event);
-		kfree(entry);
+		event_free(events, entry);
 		cond_resched();
 	}
 }
@@ -75,6 +97,10 @@ static struct queued_event *events_make_room(struct ibdev_events *events,
 		}
 	}
 	entry = kmalloc(sizeof(*entry), GFP_ATOMIC);
+	if (!entry && !events->spare_taken) {
+		events->spare_taken = true;
+		entry = &events->spare;
+	}
 	if (entry)
 		events->count++;
 	return entry;
@@ -179,6 +205,6 @@ void ibdev_events_end(struct ib_device *device)
 	/* Any that are left were held for a registration that never got far enough. */
 	list_for_each_entry_safe(entry, next, &events->queue, node) {
 		list_del(&entry->node);
-		kfree(entry);
+		event_free(events, entry);
 	}
 }

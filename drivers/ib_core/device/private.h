@@ -34,11 +34,18 @@ enum ibdev_event_flow {
 	IBDEV_EVENTS_ENDED,
 };
 
+struct queued_event {
+	struct list_head node;
+	struct ib_event event;
+};
+
 /**
  * struct ibdev_events - The events of one device that are still to be delivered
- * @lock: protects @queue, @count and @flow
+ * @lock: protects @queue, @count, @spare_taken and @flow
  * @queue: oldest first
  * @count: the length of @queue
+ * @spare: for an event that finds no memory
+ * @spare_taken: it has yet to be delivered
  * @flow: what becomes of a new event
  * @work: delivers them; being one work item, it never runs beside itself
  */
@@ -46,6 +53,8 @@ struct ibdev_events {
 	spinlock_t lock;	/* taken in interrupts */
 	struct list_head queue;
 	unsigned int count;
+	struct queued_event spare;
+	bool spare_taken;
 	enum ibdev_event_flow flow;
 	struct work_struct work;
 };

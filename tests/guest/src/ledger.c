@@ -24,6 +24,8 @@
 #define BLOCK_BYTES (BLOCK_WORDS * sizeof(uint64_t))
 #define BLOCKS 256
 #define MAX_RUN 8
+/* Without a rest, an emulated processor would have little time for anything else. */
+#define MAX_REST_US 20000
 
 static struct book {
 	uint64_t writes;
@@ -91,7 +93,7 @@ static void run(const char *pattern)
 		if (disk < 0)
 			continue;
 		while (rewrite(disk, random() % (BLOCKS - MAX_RUN + 1), 1 + random() % MAX_RUN))
-			;
+			usleep(random() % MAX_REST_US);
 		close(disk);
 	}
 }
