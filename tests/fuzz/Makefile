@@ -24,7 +24,7 @@ kernel = $(common) -ftrivial-auto-var-init=pattern -fno-strict-aliasing -funsign
 	-fshort-wchar -Wno-pointer-sign -Wno-initializer-overrides -Wno-gnu \
 	-Wno-address-of-packed-member -nostdinc \
 	-D__KERNEL__ -DKBUILD_MODNAME='"fuzz"' \
-	$(addprefix -isystem ,$(wildcard $(foreach f,$(folders),$(HEADERS:%=%/$f)))) \
+	$(addprefix -I,$(wildcard $(foreach f,$(folders),$(HEADERS:%=%/$f)))) \
 	-Iinclude -Icompat -I$(PROBED) -idirafter compat/include
 
 runtime = $(patsubst %.c,$O/%.o,$(wildcard tests/fuzz/runtime/*.c))
@@ -36,7 +36,7 @@ all: $(targets:%=$O/%)
 
 $O/kernel.pch: tests/fuzz/runtime/kernel.h tests/fuzz/Makefile
 	@mkdir -p $(@D)
-	$(CC) $(filter-out -MMD,$(kernel)) -MD -x c-header -o $@ $<
+	$(CC) $(kernel) -x c-header -o $@ $<
 
 # Unrolled as it asks, with a sanitizer's checks in each copy, msg.c takes 20 s to compile.
 $O/drivers/%.o: drivers/%.c $O/kernel.pch

@@ -191,7 +191,8 @@ void fuzz_run(void)
 
 void fuzz_make_seeds(void)
 {
-	static const u16 sizes[] = { 0, 5, 255, 508 };
+	/* Each side of each bound on the length. */
+	static const u16 sizes[] = { 0, 3, 4, 255, 256, 259, 260, 512, 513 };
 
 	FUZZ_PUT(BOTH_OURS, 8, 0x12, 0, 0x34, 7, 255);
 	fuzz_seed();
@@ -199,15 +200,14 @@ void fuzz_make_seeds(void)
 		struct t3_mpa_wants wants = { .revision = i & 2 ? 1 : 2, .peer_to_peer = true };
 		struct t3_mpa_frame frame;
 		u8 stream[MAX_STREAM];
-		size_t len;
 
 		t3_mpa_request(&wants, &frame);
 		frame.reply = i & REPLY;
-		len = encode(&frame, stream);
-		put_unaligned_be16(len - 20 + sizes[i / 4], stream + 18);
+		memcpy(stream, fuzz_noise(i), sizeof(stream));
+		encode(&frame, stream);
+		put_unaligned_be16(sizes[i / 4], stream + 18);
 		FUZZ_PUT(i & REPLY, 8, 0x44, 0, 6, 11, 200);
-		fuzz_put(stream, len);
-		fuzz_put(fuzz_noise(i), sizes[i / 4]);
+		fuzz_put(stream, 20 + sizes[i / 4]);
 		fuzz_seed();
 	}
 }

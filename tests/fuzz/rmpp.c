@@ -43,7 +43,7 @@ struct message {
 	enum ib_wc_status status;
 	unsigned int deliveries;
 	u32 granted;			/* the widest window that any ACK has offered */
-	DECLARE_BITMAP(arrived[2], MAX_TRACKED);	/* the segments that each port was given */
+	DECLARE_BITMAP(arrived[2], MAX_TRACKED);	/* by port: the segments that it may keep */
 };
 
 /* Port n % 2 makes the request of transaction n. */
@@ -126,7 +126,7 @@ static void check_segment(const struct fuzz_port *port, const struct ib_rmpp_mad
 	CHECK(!memchr_inv((u8 *)mad + net.header_len + data, 0, len - net.header_len - data));
 }
 
-/* An ACK claims only what has come, and offers no more than the stated window. */
+/* An ACK claims only what has come within a window, and offers no more than the stated window. */
 static void check_ack(const struct fuzz_port *port, const struct ib_rmpp_mad *mad)
 {
 	u32 window = be32_to_cpu(mad->rmpp_hdr.paylen_newwin);
@@ -300,10 +300,14 @@ static void arrive(const struct packet *packet)
 {
 	struct message *message = message_of(&packet->mad);
 	const struct ib_rmpp_hdr *rmpp = &packet->mad.rmpp_hdr;
-	u32 number = be32_to_cpu(rmpp->seg_num);
+	unsigned long *arrived = message->arrived[packet->dlid - 1];
+	u32 number = be32_to_cpu(rmpp->seg_num), gap = 1;
 
-	if (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && number < MAX_TRACKED)
-		__set_bit(number, message->arrived[packet->dlid - 1]);
+	while (gap < MAX_TRACKED && test_bit(gap, arrived))
+		gap++;
+	if (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_DATA && number < MAX_TRACKED &&
+	    number < gap + (gap > 1 ? net.window : 1))
+		__set_bit(number, arrived);
 	if (rmpp->rmpp_type == IB_MGMT_RMPP_TYPE_ACK)
 		message->granted = max(message->granted, be32_to_cpu(rmpp->paylen_newwin));
 	fuzz_port_receive(&net.ports[packet->dlid - 1], packet->slid, packet->bytes, packet->len);
@@ -329,6 +333,19 @@ static bool wire_act(int op, unsigned int place)
 	return true;
 }
 
+/* Does the ACK reach a send, and claim a segment that this cannot have sent? */
+static bool claims_too_much(const struct packet *ack)
+{
+	const struct message *message = message_of(&ack->mad);
+	u32 count = DIV_ROUND_UP(message->len, segment_room(&message->hdr)) ?: 1;
+
+	if (!message->buf || message->buf->mad_agent != net.agents[ack->dlid - 1])
+		return false;
+	if (ib_response_mad(&message->hdr) && ack->slid == STRANGER_LID)
+		return false;
+	return be32_to_cpu(ack->mad.rmpp_hdr.seg_num) > clamp(message->granted, 1U, count);
+}
+
 /* IBA 13.6.2.2, and the table in Documentation/mad.md. */
 static u8 expected_abort(const struct packet *packet)
 {
@@ -343,7 +360,7 @@ static u8 expected_abort(const struct packet *packet)
 	case IB_MGMT_RMPP_TYPE_DATA:
 		break;
 	case IB_MGMT_RMPP_TYPE_ACK:
-		return status ? 124 : length < number ? 122 : 0;
+		return status ? 124 : length < number ? 122 : claims_too_much(packet) ? 123 : 0;
 	case IB_MGMT_RMPP_TYPE_STOP:
 		return status == 1 ? 0 : 124;
 	case IB_MGMT_RMPP_TYPE_ABORT:
@@ -442,6 +459,9 @@ static void forge(const struct forgery *how, bool hurry)
 	memcpy(packet.bytes + net.header_len,
 	       segment_data(packet.slid, &mad->mad_hdr, be32_to_cpu(mad->rmpp_hdr.seg_num)),
 	       segment_room(&mad->mad_hdr));
+	/* The receiver pads a short packet in the same way. */
+	memset(packet.bytes + packet.len, 0, sizeof(packet.bytes) - packet.len);
+	expected = reaches_agent(&packet) ? expected_abort(&packet) : 0;
 
 	net.transactions[index].forged = true;
 	net.unfair = true;
@@ -451,9 +471,7 @@ static void forge(const struct forgery *how, bool hurry)
 		fuzz_run_work();
 	net.settled = !hurry;
 
-	/* A short packet is padded with zeros. Whether an ACK goes too far depends on the send. */
-	memset(packet.bytes + packet.len, 0, sizeof(packet.bytes) - packet.len);
-	expected = reaches_agent(&packet) ? expected_abort(&packet) : 0;
+	/* The send may have been right to ignore the ACK that offered the widest window. */
 	if (watched && (expected || net.last_abort != IB_MGMT_RMPP_STATUS_S2B))
 		CHECK_EQ(net.last_abort, expected);
 }
@@ -667,6 +685,20 @@ void fuzz_make_seeds(void)
 	seed_scripts(3 | OPA, 0x45);
 	seed_scripts(1 | TIGHT, 0xc4);
 	seed_scripts(2 | LEAVE_EARLY, 7);
+
+	/* Segment 4 comes before the window has reached it, and never again. */
+	FUZZ_PUT(0, 1, 0, FORGE, 0, 0, SOUND, 0, 1, 0, 0, FORGE, 0, 0, SOUND, 0, 4, 0, 0,
+		 FLOOD, 1, 0, 0, SOUND, 0, 2, 0, 0, FORGE, 0, 0, SOUND, 0, 5, 0, 0);
+	fuzz_seed();
+
+	/* Each side of the bounds on a last segment's length, and on what an ACK may claim. */
+	for (int beyond = 0; beyond < 2; beyond++) {
+		FUZZ_PUT(0, 1, 0, FORGE, 0, AS_LAST, SOUND, 0, 1, 0, 20 - beyond);
+		fuzz_seed();
+		FUZZ_PUT(0, 1, 0, POST, 0, 3, 0, 0,
+			 FORGE, 64, AS_RESPONSE | AS_PEER | TO_OWNER, SOUND, 0, 1 + beyond, 0, 3);
+		fuzz_seed();
+	}
 
 	for (int flaw = 0; flaw < NR_FLAWS; flaw++) {
 		FUZZ_PUT(flaw == CUT ? OPA : 0, 1, 0, FORGE, 0, 0, SOUND, 0, 1, 0, 0,

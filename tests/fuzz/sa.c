@@ -464,6 +464,10 @@ void fuzz_make_seeds(void)
 		}
 	}
 
+	/* Another attribute, and each side of the shortest reply. */
+	FUZZ_PUT(OPA, ASK, PATH, REPLY, 32, 17, 0x36, ASK, GUIDS, REPLY, 16, 0, 127,
+		 ASK, GUIDS, REPLY, 16, 0, 128);
+	fuzz_seed();
 	/* The SA says that it has Omni-Path's records. */
 	FUZZ_PUT(OPA, EVENT, 0, WAIT, 51, REPLY, 32, 56 + 4, 0x80, ASK, OPA_PATH, REPLY, 8, 0);
 	fuzz_seed();
