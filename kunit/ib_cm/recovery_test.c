@@ -39,6 +39,25 @@ static void silence_brings_resends_and_then_one_error(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, bench_count(bench, CM_TX_RETRIES, silence->resent), 2);
 }
 
+static void each_message_has_all_its_resends(struct kunit *test)
+{
+	struct bench *bench = test->priv;
+	struct ib_cm_id *id = bench_id_in(bench, IB_CM_REP_SENT);
+
+	for (int i = 0; i < 2; i++) {
+		bench_expire(bench, id);
+		bench_sent(bench, CM_REP);
+	}
+	peer_says(bench, CM_RTU, id);
+	bench_event(bench, IB_CM_RTU_RECEIVED);
+
+	KUNIT_ASSERT_EQ(test, ib_send_cm_dreq(id, NULL, 0), 0);
+	bench_expire(bench, id);
+	bench_expire(bench, id);
+	KUNIT_EXPECT_EQ(test, bench_count(bench, CM_TX_RETRIES, CM_DREQ), 2);
+	KUNIT_EXPECT_EQ(test, id->state, IB_CM_DREQ_SENT);
+}
+
 static void the_timer_itself_resends(struct kunit *test)
 {
 	struct bench *bench = test->priv;
@@ -446,6 +465,7 @@ static void only_silence_on_its_port_ends_a_long_wait(struct kunit *test)
 
 static struct kunit_case cm_recovery_cases[] = {
 	KUNIT_CASE_PARAM(silence_brings_resends_and_then_one_error, silence_gen_params),
+	KUNIT_CASE(each_message_has_all_its_resends),
 	KUNIT_CASE(the_timer_itself_resends),
 	KUNIT_CASE(an_mra_sets_the_wait),
 	KUNIT_CASE(early_copies_back_off_within_the_first_interval),

@@ -203,6 +203,34 @@ static void malformed_mads_are_dropped_and_counted(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig_recv(rig, agent, 0)->mad_len, 256);
 }
 
+static int no_ah(struct ib_ah *ah, struct rdma_ah_init_attr *init, struct ib_udata *udata)
+{
+	return -ENOSPC;
+}
+
+/* An ABORT is queued, while the answer to a Get is sent directly. */
+static void an_answer_that_cannot_be_sent_frees_its_place(struct kunit *test)
+{
+	struct fake_packet segment = rig_packet(IB_MGMT_CLASS_DEVICE_MGMT, IB_MGMT_METHOD_SET, 1);
+	struct fake_packet get = rig_packet(RIG_CLASS, IB_MGMT_METHOD_GET, 2);
+	struct mad_rig *rig = test->priv;
+	typeof(no_ah) *create_ah = rig->fake->ibdev.ops.create_ah;
+
+	rig_agent(rig, IB_MGMT_CLASS_DEVICE_MGMT, IB_MGMT_METHOD_SET, IB_MGMT_RMPP_VERSION);
+	((struct ib_rmpp_mad *)segment.data)->rmpp_hdr = (struct ib_rmpp_hdr){
+		.rmpp_version = 2,
+		.rmpp_type = IB_MGMT_RMPP_TYPE_DATA,
+		.rmpp_rtime_flags = IB_MGMT_RMPP_FLAG_ACTIVE,
+	};
+	WRITE_ONCE(rig->fake->ibdev.ops.create_ah, no_ah);
+	rig_deliver(rig, &segment);
+	rig_await(rig, rig_refused(rig, "no way back to the peer"));
+	rig_deliver(rig, &get);
+	rig_await(rig, atomic_long_read(&rig->qp->drops) == 2);
+	rig_await(rig, !READ_ONCE(rig->qp->nr_replies));
+	WRITE_ONCE(rig->fake->ibdev.ops.create_ah, create_ah);
+}
+
 static void a_flood_of_gets_makes_a_bounded_queue_of_answers(struct kunit *test)
 {
 	struct fake_packet packet = rig_packet(RIG_CLASS, IB_MGMT_METHOD_GET, 0);
@@ -281,6 +309,7 @@ static struct kunit_case mad_agent_cases[] = {
 	KUNIT_CASE(requests_go_by_class_version_method_and_oui),
 	KUNIT_CASE(only_an_unserved_get_or_set_is_answered),
 	KUNIT_CASE(malformed_mads_are_dropped_and_counted),
+	KUNIT_CASE(an_answer_that_cannot_be_sent_frees_its_place),
 	KUNIT_CASE(a_flood_of_gets_makes_a_bounded_queue_of_answers),
 	KUNIT_CASE(the_driver_is_asked_first),
 	KUNIT_CASE(the_pkey_is_checked_both_ways),

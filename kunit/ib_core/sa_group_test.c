@@ -345,6 +345,20 @@ static void an_unanswered_leave_is_tried_four_times(struct kunit *test)
 	expect_group_gone(rig);
 }
 
+static void a_new_join_ends_an_unanswered_leave(struct kunit *test)
+{
+	typeof(sa_group_timeout_ms) usual_ms = sa_group_timeout_ms;
+	struct mad_rig *rig = test->priv;
+
+	get_in(rig, 0, FULL);
+	sa_group_timeout_ms = 2000;
+	leave(0);
+	expect_request(rig, DELETE, FULL);
+	sa_group_timeout_ms = usual_ms;
+	get_in(rig, 1, FULL);
+	expect_quiet(rig);
+}
+
 static void members_rejoin_after_a_port_event(struct kunit *test)
 {
 	static const enum ib_event_type events[] = {
@@ -528,6 +542,7 @@ static struct kunit_case sa_group_cases[] = {
 	KUNIT_CASE(a_failed_join_fails_only_its_own_member),
 	KUNIT_CASE(a_join_that_outlives_its_member_is_undone),
 	KUNIT_CASE(an_unanswered_leave_is_tried_four_times),
+	KUNIT_CASE(a_new_join_ends_an_unanswered_leave),
 	KUNIT_CASE(members_rejoin_after_a_port_event),
 	KUNIT_CASE(only_a_moved_pkey_resets_a_group),
 	KUNIT_CASE(a_new_sm_is_asked_before_members_are_reset),

@@ -43,6 +43,18 @@ static void destroy(struct work_struct *work)
 	t3_qp_destroy(&container_of(work, struct queues, destroy)->qp.ib, NULL);
 }
 
+static void a_destroy_ends_the_watch_on_a_gate(struct kunit *test)
+{
+	struct queues *queues = queues_create(test);
+	struct res_rig *rig = test->priv;
+
+	schedule_delayed_work(&queues->qp.gate_work, 600 * HZ);
+	KUNIT_EXPECT_EQ(test, t3_qp_destroy(&queues->qp.ib, NULL), 0);
+	KUNIT_EXPECT_FALSE(test, cancel_delayed_work_sync(&queues->qp.gate_work));
+	KUNIT_EXPECT_EQ(test, t3_cq_destroy(&queues->cq.ib, NULL), 0);
+	t3_queues_exit(&rig->dev);
+}
+
 /* Between iw_get_qp and iw_add_ref, iw_cm has only an RCU read section. This one is preempted. */
 static void a_destroy_waits_for_a_lookup_by_number(struct kunit *test)
 {
@@ -74,6 +86,7 @@ static void a_destroy_waits_for_a_lookup_by_number(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
+	KUNIT_CASE(a_destroy_ends_the_watch_on_a_gate),
 	KUNIT_CASE(a_destroy_waits_for_a_lookup_by_number),
 	{}
 };

@@ -161,6 +161,37 @@ static void errors_are_events_and_a_join_can_be_repeated(struct kunit *test)
 	expect_sa_heard(test, rig, IB_SA_METHOD_DELETE, 1);
 }
 
+static size_t unheard_news(struct cma_id *id)
+{
+	guard(spinlock_irq)(&id->lock);
+	return list_count_nodes(&id->group_news);
+}
+
+static void news_of_several_groups_is_all_heard(struct kunit *test)
+{
+	union cma_addr groups[3] = { IPV4(0xef010201), IPV4(0xef010202), IPV4(0xef010203) };
+	struct rig *rig = rig_create(test, NULL);
+	unsigned long deadline;
+	struct rig_end *end;
+
+	ipoib_join(test, rig);
+	end = on_port_1(test, rig, RDMA_PS_UDP);
+	for (int i = 0; i < 3; i++) {
+		KUNIT_ASSERT_EQ(test, rdma_join_multicast(end->id, &groups[i].sa, 1, NULL), 0);
+		EXPECT_EVENT(end, MULTICAST_JOIN, 0);
+	}
+
+	/* The owner is busy until all three have been reset. */
+	rdma_lock_handler(end->id);
+	fake_port_event(rig->fake, 1, IB_EVENT_PORT_ERR);
+	deadline = jiffies + RIG_PATIENCE;
+	while (unheard_news(to_cma(end->id)) < 3 && time_before(jiffies, deadline))
+		schedule_timeout_uninterruptible(1);
+	rdma_unlock_handler(end->id);
+	for (int i = 0; i < 3; i++)
+		EXPECT_EVENT(end, MULTICAST_ERROR, -ENETRESET);
+}
+
 static void a_leave_ends_the_join_that_it_names(struct kunit *test)
 {
 	union cma_addr names[3] = { IPV4(0xef010203), IPV4(0xef010203), IPV4(0xef010203) };
@@ -186,6 +217,7 @@ static struct kunit_case cma_multicast_cases[] = {
 	KUNIT_CASE(an_address_names_its_group),
 	KUNIT_CASE(the_broadcast_group_must_be_known),
 	KUNIT_CASE(errors_are_events_and_a_join_can_be_repeated),
+	KUNIT_CASE(news_of_several_groups_is_all_heard),
 	KUNIT_CASE(a_leave_ends_the_join_that_it_names),
 	{}
 };

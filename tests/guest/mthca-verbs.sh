@@ -58,6 +58,7 @@ done
 around check kernel resizes_a_cq
 around check kernel reaches_the_srq_limit
 around check allocates_nothing
+check a_process_leaves_nothing_pinned 2 3
 check kernel has_no_fast_registration 2 3
 
 sm_stop

@@ -43,6 +43,14 @@ mistakes_with_rdma_are_explained() {
 		! setpriv --reuid 65534 rdma link del rxe0 && why_has 'needs CAP_NET_ADMIN'
 }
 
+# The deletion would wait for ever for a reference, and no signal could end it.
+a_refused_link_holds_no_netdev() {
+	ip link add w0 type veth peer name w1 && ! rdma link add rxe0 type rxe netdev w0 &&
+		! rdma link add new0 type none netdev w0 || return
+	ip link del w0 >/dev/null 2>&1 &
+	await 5 test ! -d "/proc/$!"
+}
+
 a_dump_under_churn_lists_each_object_once() { within 30 nldev churn; }
 
 a_stalled_dump_does_not_keep_the_device() {
@@ -65,6 +73,7 @@ check a_port_mapper_message_loads_iw_cm
 rxe_up
 check malformed_messages_are_explained
 check mistakes_with_rdma_are_explained
+check a_refused_link_holds_no_netdev
 check the_monitor_follows_a_link
 check a_dump_under_churn_lists_each_object_once
 check a_stalled_dump_does_not_keep_the_device

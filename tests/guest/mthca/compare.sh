@@ -81,3 +81,9 @@ allocates_nothing() {
 	kernel connects "$@" && same "$(allocations works "$@")" 0 &&
 		at_least "$(allocations allocates "$@")" 1 'allocations in the control'
 }
+
+pinned_pages() { awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 } END { print n }' /proc/vmstat; }
+nothing_is_pinned() { echo 1 >/proc/sys/vm/stat_refresh && same "$(pinned_pages)" 0; }
+
+# On a mem-free adapter, a process lends the kernel pages for its doorbell records.
+a_process_leaves_nothing_pinned() { user transitions "$@" && { await 5 nothing_is_pinned || nothing_is_pinned; }; }
