@@ -6,7 +6,6 @@
 # vm: --cpus 1 --hca tavor,arbel --timeout 7200
 # needs: test-modules
 # soak
-# coverage
 # shellcheck source=tests/guest/lib/ib.sh
 . "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=tests/guest/lib/mthca.sh
@@ -25,15 +24,20 @@ probing() {
 
 removing() { driver_bind "$1" && failing driver_unbind "$1" && nothing_is_held "$1"; }
 
+# Without memory, ib_umad drops an answer and reports no time-out, and OpenSM waits for it for ever.
+sm_restart() { sm_stop && sm_start 0/1; }
+is_dropped_by_umad() { read -r site <"$FAIL/failed"; [[ $site = *'[ib_umad]' ]]; }
+is_active_again() { ports_are ACTIVE || is_dropped_by_umad || { kill -HUP "$sm_pid" && sleep 0.5 && false; }; }
+
 replug() {
-	fabric cable 1/1 out && await 10 ports_are DOWN 1/1 && fabric cable 1/1 in &&
-		await 10 ports_are 'INIT|ARMED|ACTIVE' 1/1 && kill -HUP "$sm_pid" && await 30 ports_are ACTIVE && sleep 0.5
+	fabric cable 1/1 out && await 10 ports_are DOWN 1/1 && fabric cable 1/1 in && await 10 is_active_again &&
+		sleep 0.5
 }
 
 works() { echo "rc $PEER $IP" >"$CYCLE/run" && same "$(<"$CYCLE/outcome")" 'done'; }
 
 # A port's events come only once, so none may be lost.
-replugging() { failing replug && await 30 works; }
+replugging() { failing replug && { ! is_dropped_by_umad || sm_restart; } && await 10 works; }
 
 fail_start
 modprobe ib_core recv_queue_size=64 || die "loading ib_core"
@@ -49,6 +53,7 @@ done
 { sm_start 0/1 && ipoib_pair_start && ipoib_pair_up 1 0; } || ib_die "bringing up the subnet"
 check connects 20 rc $PEER $IP
 check connects 5 ud $PEER $IP
+sm_restart || ib_die "starting OpenSM again"
 check walk 3 replugging
 check walk 1 running saquery -C mthca1 -P 1 NodeRecord
 sm_stop

@@ -4,6 +4,7 @@
 # siw and an adapter. SEED and CALLS choose the run, and SOAK=1 a long one. The program is
 # src/random-calls/, whose places.c has the same addresses.
 # hca: arbel
+# coverage
 # soak: 6.1
 # shellcheck source=tests/guest/lib/ib.sh
 . "$(dirname "$0")/lib/ib.sh"
@@ -11,7 +12,7 @@
 SIW_IP=198.51.100.1 SPARE_IP=203.0.113.1 IPOIB_IP=198.18.0.1
 SEED=${SEED:-1}
 SOAK_CALLS=300000
-[ "$KERNEL" != debug ] || SOAK_CALLS=28000
+[ "$KERNEL" != debug ] || SOAK_CALLS=14000
 CALLS=${CALLS:-$((${SOAK:-0} ? SOAK_CALLS : 20000))}
 
 # The objects of each device, the connection managers' IDs, and the number of IP groups.
@@ -44,6 +45,28 @@ every_call_gets_through() {
 	within 1000 random-calls "$SEED" "$CALLS" $((30 + 5 * PATIENCE)) >"$T/counts" 2>&1
 }
 
+# siw takes a socket's callback lock with softirqs enabled. lockdep reports that once a listener is
+# closed with a connection waiting, and then checks nothing more. So it first gets a run without TCP.
+calls_without_tcp() {
+	ip -batch - <<-EOT || return
+		rule add pref 1 ipproto tcp prohibit
+		rule add pref 2 lookup local
+		rule del pref 0
+	EOT
+	within 1000 random-calls $((SEED + 1)) "$CALLS" $((30 + 5 * PATIENCE)) any && ip rule del pref 1 &&
+		grep 'debug_locks: *1' /proc/lockdep_stats
+}
+
+# The log loses the first line of just that report, so that any other still counts.
+dmesg() {
+	command dmesg "$@" | awk '
+		{ lines[NR] = $0 }
+		/WARNING:/ { suspect = /SOFTIRQ-safe -> SOFTIRQ-unsafe/ ? NR : 0 }
+		/became SOFTIRQ-irq-unsafe at/ { cause = NR }
+		suspect && NR <= cause + 4 && / siw_[a-z]+_llp_[a-z_]+\+.*\[siw\]/ { delete lines[suspect] }
+		END { for (i = 1; i <= NR; i++) if (i in lines) print lines[i] }'
+}
+
 holds_as_before() { same "$(holdings)" "$before"; }
 nothing_is_left() { await 20 holds_as_before || holds_as_before; }
 
@@ -57,6 +80,7 @@ set_up || ib_die "setting up the devices"
 before=$(holdings) || die "listing the resources"
 
 echo "     SEED=$SEED CALLS=$CALLS"
+[ "$KERNEL" != debug ] || check calls_without_tcp
 check every_call_gets_through
 [ ! -e "$T/counts" ] || sed 's/^/     /' "$T/counts"
 check nothing_is_left

@@ -5,6 +5,7 @@
 # hca: t3,t3 t3,t3:c t3:a,t3
 # stacks: verbena stock-core iommu
 # needs: test-modules
+# coverage
 # capture
 # soak: 6.1 stock-core iommu
 # shellcheck source=tests/guest/lib/t3-play.sh

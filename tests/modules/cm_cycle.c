@@ -150,7 +150,7 @@ static int step_resolve(void)
 	return end_open(&client) ?:
 	       rdma_resolve_addr(client.id, (struct sockaddr *)&source,
 				 (struct sockaddr *)&destination, 3000) ?:
-	       end_await(&client, EVENT(ADDR_RESOLVED)) ?: end_equip(&client);
+	       end_await(&client, EVENT(ADDR_RESOLVED));
 }
 
 static int step_connect(void)
@@ -159,7 +159,8 @@ static int step_connect(void)
 					 .responder_resources = 1 };
 
 	return rdma_resolve_route(client.id, 3000) ?: end_await(&client, EVENT(ROUTE_RESOLVED)) ?:
-	       rdma_connect(client.id, &param) ?: end_await(&server, EVENT(CONNECT_REQUEST));
+	       end_equip(&client) ?: rdma_connect(client.id, &param) ?:
+	       end_await(&server, EVENT(CONNECT_REQUEST));
 }
 
 static int step_accept(void)

@@ -60,7 +60,8 @@ cycling() {
 			( $site = *'[siw]' && $outcome = 'silence in disconnect' ) ]]
 }
 
-no_ib_cm_ids() { same "$(</proc/driver/verbena/ib_cm)" ''; }
+# IPoIB has listeners.
+no_ib_cm_ids() { ! grep -v LISTEN /proc/driver/verbena/ib_cm; }
 
 # connects LEAST rc|ud SOURCE DESTINATION
 connects() {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: random-calls SEED CALLS STALL-SECONDS
+ * Usage: random-calls SEED CALLS STALL-SECONDS [any]
  *
  * Sends mostly valid calls to the stack from several threads, in the guest that random-calls.sh has
  * set up. SEED fixes each thread's choices, but not how the threads interleave. So a run goes on
  * past CALLS, for up to OVERTIME more, until every kind of call has succeeded and every event has
  * come. It fails if one has not, or if a thread stays in one call for STALL-SECONDS.
+ * With "any", it ends at CALLS, whatever has succeeded.
  */
 #include <time.h>
 
@@ -35,6 +36,7 @@ static struct thread {
 
 static unsigned int total_weight;
 static unsigned long wanted;
+static bool any_will_do;
 static atomic_ulong made;
 static atomic_bool enough;
 
@@ -95,7 +97,7 @@ static void *caller(void *arg)
 		if (result >= 0)
 			tally(&call->kind, result);
 		if (result != SKIPPED && ++made >= wanted &&
-		    (all_seen() || made >= wanted + OVERTIME))
+		    (any_will_do || all_seen() || made >= wanted + OVERTIME))
 			enough = true;
 	}
 	thread->busy = false;
@@ -173,8 +175,9 @@ int main(int argc, char **argv)
 {
 	uint64_t seed;
 
-	if (argc != 4)
-		errx(2, "usage: random-calls SEED CALLS STALL-SECONDS");
+	any_will_do = argc == 5 && !strcmp(argv[4], "any");
+	if (argc != 4 + any_will_do)
+		errx(2, "usage: random-calls SEED CALLS STALL-SECONDS [any]");
 	seed = strtoull(argv[1], NULL, 0);
 	wanted = strtoul(argv[2], NULL, 0);
 	setlinebuf(stdout);
@@ -196,5 +199,5 @@ int main(int argc, char **argv)
 	for_each_target()
 		if (target->close)
 			target->close();
-	return !all_seen();
+	return !any_will_do && !all_seen();
 }
