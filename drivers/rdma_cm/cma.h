@@ -91,6 +91,7 @@ enum cma_lock_role {
  *	scheduled worker, a path query, a proxy, a request being steered and a device removal.
  *	Each of those finds the state DESTROYING and backs off.
  * @serial: names the ID in traces, from before it has a device
+ * @offerer: the task that is in the callback for its request, until that destroys the ID
  * @handler_mutex: held across each callback, and to enter DEVICE_REMOVAL or DESTROYING, so no
  *	callback overlaps another or follows those
  * @qp_mutex: keeps @pub.qp from being destroyed while it is modified
@@ -133,6 +134,7 @@ struct cma_id {
 	struct verbena_cm_res res;
 	struct kref kref;
 	u32 serial;
+	struct task_struct *offerer;
 
 	struct mutex handler_mutex;	/* see above */
 	struct mutex qp_mutex;		/* see above */

@@ -151,6 +151,12 @@ void rdma_destroy_id(struct rdma_cm_id *pub)
 {
 	struct cma_id *id = to_cma(pub);
 
+	/*
+	 * When rdma_ucm has no memory for a request's event, it destroys the new ID within the
+	 * callback, and fails that too. The mutex would never come, and the failure is enough.
+	 */
+	if (cmpxchg(&id->offerer, current, NULL) == current)
+		return;
 	mutex_lock_nested(&id->handler_mutex,
 			  cma_state(id) == VERBENA_CM_LISTEN ? CMA_LOCK_LISTENER : CMA_LOCK_PLAIN);
 	cma_id_unlock_and_destroy(id);

@@ -255,7 +255,10 @@ int cma_child_offer(struct cma_id *child, struct rdma_cm_event *event)
 	int verdict;
 
 	event->event = RDMA_CM_EVENT_CONNECT_REQUEST;
+	WRITE_ONCE(child->offerer, current);
 	verdict = cma_deliver(child, event);
+	if (!xchg(&child->offerer, NULL) && !verdict)
+		verdict = -ECONNABORTED;
 	if (verdict)
 		cma_refuse(child, min(verdict, 0), "request from %s for %s: %s",
 			   cma_addr_text(cma_dst(child)), cma_addr_text(cma_src(child)),

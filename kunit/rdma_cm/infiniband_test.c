@@ -427,8 +427,31 @@ static void ipoib_steers_a_request_with_an_ip_header(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, server->id->route.addr.dev_addr.bound_dev_if, ipoib_ndev->ifindex);
 }
 
+/* The first request is treated as rdma_ucm does one that it has no memory for. */
+static int destroy_own_id(struct rdma_cm_id *id, struct rdma_cm_event *event)
+{
+	atomic_t *requests = id->context;
+
+	rdma_destroy_id(id);
+	return atomic_inc_return(requests) == 1 ? -ENOMEM : 0;
+}
+
+static void a_request_survives_a_destroy_within_its_callback(struct kunit *test)
+{
+	atomic_t *requests = kunit_kzalloc(test, sizeof(*requests), GFP_KERNEL);
+	struct rig *rig = rig_create(test, NULL);
+	struct rig_end *listener = listener_on(test, rig, 2, IB_QPT_RC);
+
+	KUNIT_ASSERT_NOT_NULL(test, requests);
+	listener->id->event_handler = destroy_own_id;
+	listener->id->context = requests;
+	EXPECT_EVENT(ask(test, rig, 2, IB_QPT_RC), REJECTED, IB_CM_REJ_CONSUMER_DEFINED);
+	KUNIT_EXPECT_EQ(test, atomic_read(requests), 2);
+}
+
 static struct kunit_case cma_infiniband_cases[] = {
 	KUNIT_CASE(a_connection_lives_and_ends),
+	KUNIT_CASE(a_request_survives_a_destroy_within_its_callback),
 	KUNIT_CASE(options_reach_the_qp_attributes),
 	KUNIT_CASE(a_datagram_service_is_looked_up),
 	KUNIT_CASE(a_request_must_fit_its_listener),

@@ -37,7 +37,12 @@ replug() {
 works() { echo "rc $PEER $IP" >"$CYCLE/run" && same "$(<"$CYCLE/outcome")" 'done'; }
 
 # A port's events come only once, so none may be lost.
-replugging() { failing replug && { ! is_dropped_by_umad || sm_restart; } && await 10 works; }
+replugging() {
+	log_mark && failing replug && { ! is_dropped_by_umad || sm_restart; } || return
+	# IPoIB never tries again to make the address handle of a group that it is attached to.
+	! log_since_mark | grep 'ib_address_create failed' || replug || return
+	await 10 works
+}
 
 fail_start
 modprobe ib_core recv_queue_size=64 || die "loading ib_core"

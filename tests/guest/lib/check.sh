@@ -75,6 +75,9 @@ module_unload() {
 	[ ! -d "/sys/module/$1" ] || rmmod "$1"
 }
 
+# A task that blocks for 30 s, or 81 on the debug kernel, ends the guest with its stack.
+blocking_is_fatal() { sysctl -qw kernel.hung_task_timeout_secs=$((PATIENCE * 3 + 21)) kernel.hung_task_panic=1; }
+
 kernel_log_is_clean() {
 	! dmesg | grep -E -A40 \
 		'WARNING:|BUG[: ]|Oops|INFO: |blocked for more than|general protection|ODEBUG:|refcount_t|DMAR:.*fault'

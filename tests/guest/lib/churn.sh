@@ -7,9 +7,6 @@ ROUNDS=${ROUNDS:-$((${SOAK:-0} ? 20 : 1))}
 LOAD_SECONDS=$((PATIENCE > 3 ? 12 : 3))
 declare -A load_pid
 
-# A task that blocks for this long ends the guest, with its stack.
-blocking_is_fatal() { sysctl -qw kernel.hung_task_timeout_secs=$((PATIENCE * 3 + 21)) kernel.hung_task_panic=1; }
-
 # load_start NAME COMMAND...: repeats the command, and leaves $T/done.NAME whenever it succeeds.
 load_start() {
 	rm -f "$T/stop"

@@ -13,6 +13,7 @@ fail_start() {
 	modprobe fail_alloc depth=$((${SOAK:-0} + 1)) || die "loading fail_alloc"
 	# The errors that follow are expected. An oops turns the console up again.
 	dmesg -n 3
+	blocking_is_fatal
 }
 
 # failing COMMAND...: runs it with one failure armed. Sets $site to where that struck, if it did.
