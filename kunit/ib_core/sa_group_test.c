@@ -349,13 +349,20 @@ static void a_new_join_ends_an_unanswered_leave(struct kunit *test)
 {
 	typeof(sa_group_timeout_ms) usual_ms = sa_group_timeout_ms;
 	struct mad_rig *rig = test->priv;
+	struct fake_packet *request;
 
 	get_in(rig, 0, FULL);
 	sa_group_timeout_ms = 2000;
 	leave(0);
 	expect_request(rig, DELETE, FULL);
 	sa_group_timeout_ms = usual_ms;
-	get_in(rig, 1, FULL);
+	join(rig, 1, FULL);
+	/* The leave is repeated until it times out. */
+	do {
+		request = rig_next(rig);
+	} while (rig_hdr(request)->method == DELETE);
+	grant(rig, request, MLID);
+	expect_told(rig, 1, 0);
 	expect_quiet(rig);
 }
 
