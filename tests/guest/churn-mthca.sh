@@ -23,7 +23,7 @@ adapters_bind() {
 	local adapter
 	echo 0 >/sys/bus/pci/drivers_autoprobe && driver_load "${MTHCA_PARAMETERS[@]}" || return
 	for adapter in 0 1 2; do
-		[ -e "$DRIVER/${SLOT[adapter]}" ] || driver_bind $adapter || return
+		[ -e "$DRIVER/${SLOT[adapter]}" ] || driver_bind "$adapter" || return
 	done
 	echo 1 >/sys/bus/pci/drivers_autoprobe
 }

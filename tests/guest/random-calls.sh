@@ -58,6 +58,7 @@ calls_without_tcp() {
 }
 
 # The log loses the first line of just that report, so that any other still counts.
+# shellcheck disable=SC2120
 dmesg() {
 	command dmesg "$@" | awk '
 		{ lines[NR] = $0 }
