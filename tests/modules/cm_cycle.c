@@ -167,9 +167,14 @@ static int step_accept(void)
 {
 	struct rdma_conn_param param = { .initiator_depth = 1, .responder_resources = 1 };
 	struct ib_recv_wr wr = { .wr_cqe = &server.cqe, .sg_list = &server.sge, .num_sge = 1 };
+	int err = end_equip(&server) ?: ib_post_recv(server.id->qp, &wr, NULL);
 
-	return end_equip(&server) ?: ib_post_recv(server.id->qp, &wr, NULL) ?:
-	       rdma_accept(server.id, &param) ?: end_await(&client, EVENT(ESTABLISHED));
+	if (err)
+		return err;
+	rdma_lock_handler(server.id);
+	err = rdma_accept(server.id, &param);
+	rdma_unlock_handler(server.id);
+	return err ?: end_await(&client, EVENT(ESTABLISHED));
 }
 
 static int step_send(void)
