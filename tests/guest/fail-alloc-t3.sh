@@ -5,7 +5,6 @@
 # vm: --cpus 1 --hca t3,t3
 # needs: test-modules
 # soak
-# coverage
 # shellcheck source=tests/guest/lib/t3.sh
 . "$(dirname "$0")/lib/t3.sh"
 # shellcheck source=tests/guest/lib/fail-alloc.sh

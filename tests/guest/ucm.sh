@@ -3,7 +3,6 @@
 # ib_ucm between the two ports of an adapter: its nodes, every command, bad input, the limits,
 # races and removal. The cases are in src/ucm-cases/.
 # hca: arbel
-# coverage
 # soak: 6.1
 # shellcheck source=tests/guest/lib/ib.sh
 . "$(dirname "$0")/lib/ib.sh"

@@ -4,6 +4,9 @@
 
 #include "port.h"
 
+/* The runtime has one queue for all work, and never looks at this. */
+struct workqueue_struct *ib_wq;
+
 #define to_port(dev) container_of(dev, struct fuzz_port, device)
 
 struct fuzz_ah {
