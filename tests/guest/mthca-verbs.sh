@@ -5,7 +5,6 @@
 # on the stock modules proves those that do not need our driver.
 # vm: --hca tavor,arbel-compat,arbel,sinai,tavor:hidden
 # needs: test-modules
-# coverage
 # stacks: verbena stock stock-core iommu
 # soak: 6.1 stock stock-core iommu
 # shellcheck source=tests/guest/lib/ib.sh

@@ -8,6 +8,7 @@
  */
 #include <verbena/cm_res.h>
 #include <verbena/why.h>
+#include <verbena/xarray.h>
 
 #include "restrack/table.h"
 
@@ -76,8 +77,9 @@ void restrack_device_release(struct ib_device *device)
 	for (unsigned int type = 0; type < RDMA_RESTRACK_MAX; type++) {
 		struct restrack_table *table = &root->tables[type];
 
-		WARN(!xa_empty(&table->entries), "%s is freed with %u of its %s objects left\n",
-		     device->name, table->shown, restrack_type_name(type));
+		WARN(verbena_xa_in_use(&table->entries),
+		     "%s is freed with %u of its %s objects left\n", device->name, table->shown,
+		     restrack_type_name(type));
 		xa_destroy(&table->entries);
 	}
 	mutex_destroy(&root->counter_lock);

@@ -4,6 +4,7 @@
  * before it began, on whichever QP, and the send queues that waited for it then move on.
  */
 #include <linux/moduleparam.h>
+#include <verbena/xarray.h>
 
 #include "cmd/cmd.h"
 #include "fastreg/private.h"
@@ -124,7 +125,7 @@ void mthca_fastreg_stop(struct mthca_dev *dev)
 		return;
 	cancel_delayed_work_sync(&fastreg->work);
 	destroy_workqueue(fastreg->queue);
-	WARN_ON_ONCE(!xa_empty(&fastreg->regions));
+	WARN_ON_ONCE(verbena_xa_in_use(&fastreg->regions));
 	xa_destroy(&fastreg->regions);
 	mutex_destroy(&fastreg->visit_mutex);
 	kfree(fastreg);

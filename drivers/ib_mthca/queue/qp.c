@@ -5,6 +5,7 @@
  */
 #include <rdma/mthca-abi.h>
 #include <rdma/uverbs_ioctl.h>
+#include <verbena/xarray.h>
 
 #include "family.h"
 #include "queue/qp.h"
@@ -319,7 +320,7 @@ static int qp_pool_open(struct mthca_dev *dev)
 
 static void qp_pool_close(struct mthca_dev *dev)
 {
-	WARN_ON_ONCE(!xa_empty(&dev->qps));
+	WARN_ON_ONCE(verbena_xa_in_use(&dev->qps));
 	specials_withdraw(dev, NR_SPECIAL_KINDS);
 	mthca_ids_destroy(&dev->qp_pool->ids);
 	mthca_mailbox_free(dev->qp_pool->stop_box);

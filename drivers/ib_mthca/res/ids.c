@@ -3,6 +3,8 @@
  * Numbers for table entries. The IDA alone keeps them unique, so callers that race over
  * &mthca_ids.next disturb nothing but the order.
  */
+#include <verbena/xarray.h>
+
 #include "res/res.h"
 
 void mthca_ids_init(struct mthca_ids *ids, u32 first, u32 entries, u32 mask)
@@ -16,7 +18,7 @@ void mthca_ids_init(struct mthca_ids *ids, u32 first, u32 entries, u32 mask)
 
 void mthca_ids_destroy(struct mthca_ids *ids)
 {
-	WARN_ON_ONCE(!ida_is_empty(&ids->used));
+	WARN_ON_ONCE(verbena_xa_in_use(&ids->used.xa));
 	ida_destroy(&ids->used);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A device's CQs and QPs as a whole: finding them, and what befalls them all. */
 #include <rdma/uverbs_ioctl.h>
+#include <verbena/xarray.h>
 
 #include "queue/private.h"
 
@@ -99,7 +100,9 @@ void t3_queues_exit(struct t3_dev *dev)
 
 	llist_for_each_entry_safe(assets, next, llist_del_all(&dev->remains), node)
 		t3_qp_assets_free(dev, assets);
-	WARN_ON_ONCE(!xa_empty(&dev->qps) || !xa_empty(&dev->cqs));
+	WARN_ON_ONCE(verbena_xa_in_use(&dev->qps) || verbena_xa_in_use(&dev->cqs));
+	xa_destroy(&dev->qps);
+	xa_destroy(&dev->cqs);
 }
 
 static void qp_hold(struct ib_qp *ib)
