@@ -14,6 +14,7 @@
 
 #include <linux/jhash.h>
 #include <linux/kprobes.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/stacktrace.h>
 
@@ -85,6 +86,12 @@ static bool frame_is_gcov(unsigned long address)
 }
 #endif
 
+/* When that has no memory for a page table, x86's own clean-up warns, whoever the caller is. */
+static bool frame_is_remap(unsigned long address)
+{
+	return address - (unsigned long)remap_pfn_range < 512;
+}
+
 /* Returns NULL unless one of our modules is behind the allocation. */
 static struct site *site_find(const unsigned long *frames, unsigned int count, struct place *place)
 {
@@ -94,7 +101,7 @@ static struct site *site_find(const unsigned long *frames, unsigned int count, s
 	for (unsigned int i = 0; i < count && found < SITE_FRAMES; i++) {
 		u32 frame = frame_key(frames[i]);
 
-		if (frame_is_gcov(frames[i]))
+		if (frame_is_gcov(frames[i]) || frame_is_remap(frames[i]))
 			return NULL;
 		if (!frame) {
 			if (!found && frames[i] >= MODULES_VADDR &&
