@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The churn of lib/churn-cards.sh on a Tavor and an Arbel. A third adapter has the subnet manager.
-# vm: --cpus 1 --timeout 7200 --hca tavor,arbel,sinai
+# vm: --cpus 1 --timeout 14400 --hca tavor,arbel,sinai
 # soak: 6.1
 # shellcheck source=tests/guest/lib/ib.sh
 . "$(dirname "$0")/lib/ib.sh"

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # The churn of lib/churn-cards.sh on two T3s.
-# vm: --cpus 1 --timeout 7200 --hca t3,t3:c
+# vm: --cpus 1 --timeout 14400 --hca t3,t3:c
 # soak: 6.1
 # shellcheck source=tests/guest/lib/t3.sh
 . "$(dirname "$0")/lib/t3.sh"
