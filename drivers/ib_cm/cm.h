@@ -462,6 +462,10 @@ void cm_clock_stop(struct cm_conn *conn);
 bool cm_clock_due(const struct cm_conn *conn);
 bool cm_clock_resend(struct cm_conn *conn);
 
+/* calls.c */
+int cm_set_private(struct cm_conn *conn, struct cm_msg *msg, const void *data, size_t len);
+int cm_set_info(struct cm_conn *conn, struct cm_msg *msg, const void *info, size_t len);
+
 /* conn.c */
 struct cm_conn *cm_conn_create(struct cm_device *dev, const struct cm_conn *listener);
 void cm_conn_put(struct cm_conn *conn);
@@ -531,6 +535,9 @@ void cm_migration_hear(struct cm_conn *conn, const struct cm_rx *rx, struct cm_r
 const struct cm_route *cm_conn_alternate(const struct cm_conn *conn);
 const struct cm_route *cm_conn_way(const struct cm_conn *conn, const struct cm_msg *msg);
 
+/* offer.c */
+bool cm_request_offer(struct cm_conn *listener, struct cm_rx *rx);
+
 /* port.c */
 bool cm_port_is_active(const struct cm_port *port);
 int cm_port_open(struct cm_port *port);
@@ -562,7 +569,7 @@ void cm_stale_suspect(struct cm_rx *rx, struct cm_conn *holder);
 
 /* request.c */
 void cm_request_arrive(struct cm_rx *rx);
-bool cm_request_offer(struct cm_conn *listener, struct cm_rx *rx);
+void cm_request_disown(struct cm_rx *rx);
 void cm_request_drop(struct cm_rx *rx);
 void cm_request_unheard(struct cm_rx *rx);
 
@@ -579,11 +586,10 @@ void cm_path_from_msg(struct sa_path_rec *path, const struct cm_msg_path *from,
 enum sa_path_rec_type cm_path_type(const struct cm_port *port, const struct cm_msg_path *path);
 
 /* send.c */
+u64 cm_own_tid(const struct cm_conn *conn);
 void cm_compose(const struct cm_conn *conn, enum cm_reply reply, struct cm_msg *msg);
 int cm_conn_transmit(struct cm_conn *conn, const struct cm_msg *msg);
 int cm_send(struct cm_conn *conn, enum cm_event event, struct cm_msg *msg, bool now);
-int cm_set_private(struct cm_conn *conn, struct cm_msg *msg, const void *data, size_t len);
-int cm_set_info(struct cm_conn *conn, struct cm_msg *msg, const void *info, size_t len);
 void cm_conn_hang_up(struct cm_conn *conn);
 
 /* silence.c */

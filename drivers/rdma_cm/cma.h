@@ -371,9 +371,16 @@ void cma_port_set_reusable(struct cma_id *id, bool reusable);
 void cma_port_readdress(struct cma_id *id, const union cma_addr *src, const union cma_addr *dst);
 struct cma_id *cma_port_find_listener(struct net *net, const struct cma_request *req);
 
-/* resolve.c */
+/* bind.c */
 void cma_link_from_gid(struct rdma_dev_addr *link, const union cma_addr *addr);
+int cma_source_by_addr(struct cma_source *source, struct cma_id *id, union cma_addr *addr);
+int cma_bind(struct cma_id *id, const struct sockaddr *sockaddr, const union cma_addr *peer);
+int cma_bind_towards(struct cma_id *id, const union cma_addr *peer);
+
+/* resolve.c */
 bool cma_addr_event(struct cma_id *id, struct rdma_cm_event *event);
+
+/* route.c */
 bool cma_route_event(struct cma_id *id, struct rdma_cm_event *event);
 struct sa_path_rec *cma_path_reset(struct cma_id *id);
 void cma_route_done(struct cma_id *id, int status);
@@ -401,11 +408,19 @@ enum ib_qp_type cma_qp_type_to_connect(struct cma_id *id);
 int cma_qp_type_check_accept(struct cma_id *id);
 bool cma_listener_takes(const struct cma_id *listener, enum ib_qp_type type);
 
-/* ib_conn.c, ib_request.c, infiniband.c */
-int cma_ib_event(struct ib_cm_id *conn, const struct ib_cm_event *news);
-int cma_ib_listen(struct cma_id *id);
+/* ib_conn.c */
 void cma_ib_ask_for_time(struct cma_id *id);
+int cma_ib_confirm(struct cma_id *id);
+int cma_ib_reject(struct cma_id *id, const void *data, u8 len, u8 reason);
+
+/* ib_event.c */
+int cma_ib_event(struct ib_cm_id *conn, const struct ib_cm_event *news);
+
+/* ib_request.c */
+int cma_ib_listen(struct cma_id *id);
 __printf(3, 4) int cma_request_refuse(const struct cma_request *req, int err, const char *fmt, ...);
+
+/* infiniband.c */
 extern struct ib_sa_client cma_sa_client;
 void cma_sa_init(void);
 void cma_sa_exit(void);
