@@ -9,7 +9,8 @@
  */
 #include <linux/inet.h>
 #include <linux/module.h>
-#include <rdma/rdma_cm.h>
+
+#include "end.h"
 
 #define EVENT(name) BIT(RDMA_CM_EVENT_##name)
 #define FAILURES (EVENT(ADDR_ERROR) | EVENT(ROUTE_ERROR) | EVENT(CONNECT_ERROR) | \
@@ -20,18 +21,6 @@
 /* No call of the stack returns these two. */
 #define SILENCE EDOM
 #define WRONG_DATA EILSEQ
-
-static const char message[] = "a message that outlives a lack of memory";
-
-struct end {
-	struct rdma_cm_id *id;
-	atomic_t seen;
-	struct ib_pd *pd;
-	struct ib_cq *cq;
-	struct ib_cqe cqe;
-	char *buffer;
-	struct ib_sge sge;
-};
 
 static struct end listener, server, client;
 static DECLARE_WAIT_QUEUE_HEAD(news);
@@ -93,51 +82,6 @@ static int end_open(struct end *end)
 	return PTR_ERR_OR_ZERO(id);
 }
 
-static int end_equip(struct end *end)
-{
-	struct ib_device *device = end->id->device;
-	struct ib_qp_init_attr init = { .qp_type = type, .cap = { 2, 2, 1, 1 } };
-	u64 address;
-
-	end->pd = ib_alloc_pd(device, 0);
-	if (IS_ERR(end->pd))
-		return PTR_ERR(end->pd);
-	end->cq = ib_alloc_cq(device, NULL, 8, 0, IB_POLL_WORKQUEUE);
-	if (IS_ERR(end->cq))
-		return PTR_ERR(end->cq);
-	end->buffer = kzalloc(sizeof(message), GFP_KERNEL);
-	if (!end->buffer)
-		return -ENOMEM;
-	if (end == &client)
-		memcpy(end->buffer, message, sizeof(message));
-	address = ib_dma_map_single(device, end->buffer, sizeof(message), DMA_BIDIRECTIONAL);
-	if (ib_dma_mapping_error(device, address))
-		return -ENOMEM;
-
-	end->sge = (struct ib_sge){ address, sizeof(message), end->pd->local_dma_lkey };
-	end->cqe.done = on_work;
-	init.send_cq = end->cq;
-	init.recv_cq = end->cq;
-	return rdma_create_qp(end->id, end->pd, &init);
-}
-
-static void end_close(struct end *end)
-{
-	if (end->id && end->id->qp)
-		rdma_destroy_qp(end->id);
-	if (!IS_ERR_OR_NULL(end->cq))
-		ib_free_cq(end->cq);
-	if (end->sge.length)
-		ib_dma_unmap_single(end->id->device, end->sge.addr, sizeof(message),
-				    DMA_BIDIRECTIONAL);
-	if (!IS_ERR_OR_NULL(end->pd))
-		ib_dealloc_pd(end->pd);
-	if (end->id)
-		rdma_destroy_id(end->id);
-	kfree(end->buffer);
-	memset(end, 0, sizeof(*end));
-}
-
 static int step_listen(void)
 {
 	return end_open(&listener) ?:
@@ -159,7 +103,7 @@ static int step_connect(void)
 					 .responder_resources = 1 };
 
 	return rdma_resolve_route(client.id, 3000) ?: end_await(&client, EVENT(ROUTE_RESOLVED)) ?:
-	       end_equip(&client) ?: rdma_connect(client.id, &param) ?:
+	       end_equip(&client, true, IB_POLL_WORKQUEUE) ?: rdma_connect(client.id, &param) ?:
 	       end_await(&server, EVENT(CONNECT_REQUEST));
 }
 
@@ -167,7 +111,8 @@ static int step_accept(void)
 {
 	struct rdma_conn_param param = { .initiator_depth = 1, .responder_resources = 1 };
 	struct ib_recv_wr wr = { .wr_cqe = &server.cqe, .sg_list = &server.sge, .num_sge = 1 };
-	int err = end_equip(&server) ?: ib_post_recv(server.id->qp, &wr, NULL);
+	int err = end_equip(&server, false, IB_POLL_WORKQUEUE) ?:
+		  ib_post_recv(server.id->qp, &wr, NULL);
 
 	if (err)
 		return err;
@@ -186,11 +131,7 @@ static int step_send(void)
 		  ib_post_send(client.id->qp, &wr, NULL) ?: end_await(&client, WORK_DONE) ?:
 		  end_await(&server, WORK_DONE);
 
-	if (err)
-		return err;
-	ib_dma_sync_single_for_cpu(server.id->device, server.sge.addr, sizeof(message),
-				   DMA_BIDIRECTIONAL);
-	return memcmp(server.buffer, message, sizeof(message)) ? -WRONG_DATA : 0;
+	return err ?: end_has_message(&server) ? 0 : -WRONG_DATA;
 }
 
 static int step_disconnect(void)
@@ -232,6 +173,8 @@ static void cycle(void)
 	const struct step *step = NULL;
 	int err = 0;
 
+	client.cqe.done = on_work;
+	server.cqe.done = on_work;
 	for (int i = 0; i < ARRAY_SIZE(steps) && !err; i++) {
 		step = &steps[i];
 		if (!step->type || step->type == type)

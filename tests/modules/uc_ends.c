@@ -19,19 +19,10 @@
 #include <linux/module.h>
 #include <linux/nsproxy.h>
 #include <rdma/ib_cm.h>
-#include <rdma/rdma_cm.h>
+
+#include "end.h"
 
 #define PATIENCE_MS 60000
-
-static const char message[] = "one message from kernel to kernel";
-
-struct end {
-	struct rdma_cm_id *id;
-	struct ib_pd *pd;
-	struct ib_cq *cq;
-	char *buffer;
-	struct ib_sge sge;
-};
 
 static struct end listener, server, client;
 static DECLARE_COMPLETION(client_settled);
@@ -39,46 +30,6 @@ static int client_result;
 
 static int requests;
 module_param(requests, int, 0400);
-
-/* Gives the end a QP of its ID's type, and a buffer that holds @text. */
-static int end_equip(struct end *end, const char *text)
-{
-	struct ib_device *device = end->id->device;
-	struct ib_qp_init_attr init = { .qp_type = end->id->qp_type, .cap = { 1, 1, 1, 1 } };
-	u64 address;
-
-	end->pd = ib_alloc_pd(device, 0);
-	end->cq = ib_create_cq(device, NULL, NULL, NULL, &(struct ib_cq_init_attr){ .cqe = 2 });
-	end->buffer = kzalloc(sizeof(message), GFP_KERNEL);
-	if (IS_ERR(end->pd) || IS_ERR(end->cq) || !end->buffer)
-		return -ENOMEM;
-
-	strscpy(end->buffer, text, sizeof(message));
-	address = ib_dma_map_single(device, end->buffer, sizeof(message), DMA_BIDIRECTIONAL);
-	if (ib_dma_mapping_error(device, address))
-		return -ENOMEM;
-	end->sge = (struct ib_sge){ address, sizeof(message), end->pd->local_dma_lkey };
-	init.send_cq = end->cq;
-	init.recv_cq = end->cq;
-	return rdma_create_qp(end->id, end->pd, &init);
-}
-
-static void end_close(struct end *end)
-{
-	if (end->id && end->id->qp)
-		rdma_destroy_qp(end->id);
-	if (end->sge.length)
-		ib_dma_unmap_single(end->id->device, end->sge.addr, sizeof(message),
-				    DMA_BIDIRECTIONAL);
-	if (!IS_ERR_OR_NULL(end->cq))
-		ib_destroy_cq(end->cq);
-	if (!IS_ERR_OR_NULL(end->pd))
-		ib_dealloc_pd(end->pd);
-	if (end->id)
-		rdma_destroy_id(end->id);
-	kfree(end->buffer);
-	memset(end, 0, sizeof(*end));
-}
 
 static int end_complete(struct end *end)
 {
@@ -106,7 +57,7 @@ static int on_listener_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		return -ECONNREFUSED;
 
 	server.id = id;
-	err = end_equip(&server, "") ?: ib_post_recv(id->qp, &wr, NULL) ?:
+	err = end_equip(&server, false, IB_POLL_DIRECT) ?: ib_post_recv(id->qp, &wr, NULL) ?:
 	      rdma_accept(id, &(struct rdma_conn_param){});
 	if (err) {
 		pr_err("accepting failed with %d\n", err);
@@ -124,7 +75,7 @@ static int on_client_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		err = rdma_resolve_route(id, PATIENCE_MS);
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		err = end_equip(&client, message) ?:
+		err = end_equip(&client, true, IB_POLL_DIRECT) ?:
 		      rdma_connect_locked(id, &(struct rdma_conn_param){ .retry_count = 7 });
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
@@ -196,16 +147,9 @@ static int step_connect(const char *step)
 
 static int step_receive(void)
 {
-	int err;
-
 	if (!server.id || !server.id->qp || server.id->qp->qp_type != listener.id->qp_type)
 		return -ENOTCONN;
-	err = end_complete(&server);
-	if (err)
-		return err;
-	ib_dma_sync_single_for_cpu(server.id->device, server.sge.addr, sizeof(message),
-				   DMA_BIDIRECTIONAL);
-	return memcmp(server.buffer, message, sizeof(message)) ? -EBADMSG : 0;
+	return end_complete(&server) ?: end_has_message(&server) ? 0 : -EBADMSG;
 }
 
 static void step_close(void)

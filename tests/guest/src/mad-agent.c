@@ -5,7 +5,6 @@
  *	mad-agent UMAD receive CLASS	prints "ready", then each transfer's ID and data
  *	mad-agent UMAD begin LID	begins transfers and finishes none, until one is refused
  */
-#include <endian.h>
 #include <err.h>
 #include <fcntl.h>
 #include <rdma/ib_user_mad.h>
@@ -17,27 +16,14 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define VENDOR 0x30
-#define OUI 0x001405
-#define GSI_QKEY 0x80010000
-#define SEGMENT_BYTES 216
+#include "vendor-mad.h"
+
 #define MAX_SEGMENTS 16
 #define MAX_TRANSFERS 10000
 
-enum { SET = 2 };
-enum { DATA = 1, ACK, STOP, ABORT };
-enum { ACTIVE = 1, FIRST = 2 };
-
 struct message {
 	struct ib_user_mad_hdr address;
-	uint8_t base_version, class, class_version, method;
-	uint16_t status, specific;
-	uint32_t tid_high, tid;
-	uint16_t attribute, reserved;
-	uint32_t modifier;
-	uint8_t rmpp_version, rmpp_type, rmpp_flags, rmpp_status;
-	uint32_t segment, length;
-	uint32_t oui;
+	struct vendor_head head;
 	uint8_t data[MAX_SEGMENTS * SEGMENT_BYTES];
 };
 
@@ -79,7 +65,7 @@ static void receive(const char *path, uint8_t class)
 
 		fflush(stdout);
 		length = get(fd, &in);
-		printf("transaction %u ", be32toh(in.tid));
+		printf("transaction %u ", be32toh(in.head.tid));
 		for (ssize_t i = 0; i < length; i++)
 			printf("%02x", in.data[i]);
 		putchar('\n');
@@ -91,26 +77,26 @@ static void begin(const char *path, uint16_t lid)
 	int fd = open_agent(path, VENDOR, 0, IB_USER_MAD_USER_RMPP);
 	struct message in, out = {
 		.address = { .qpn = htobe32(1), .qkey = htobe32(GSI_QKEY), .lid = htobe16(lid) },
-		.base_version = 1, .class = VENDOR, .class_version = 1, .method = SET,
-		.rmpp_version = 1, .rmpp_type = DATA, .rmpp_flags = ACTIVE | FIRST,
-		.segment = htobe32(1), .oui = htobe32(OUI),
+		.head = vendor_head(VENDOR, SET, 0),
 	};
 	int unfinished = 0;
 
+	vendor_make_segment(&out.head, FIRST, 1);
 	for (int tid = 1; tid <= MAX_TRANSFERS; tid++) {
-		out.tid = htobe32(tid);
+		out.head.tid = htobe32(tid);
 		if (write(fd, &out, HEADER_BYTES + SEGMENT_BYTES) < 0)
 			err(1, "sending");
 		/* In a slow guest, the oldest may run out of time meanwhile. */
-		for (get(fd, &in); in.rmpp_type == ABORT && in.tid != out.tid; get(fd, &in))
+		get(fd, &in);
+		for (; in.head.rmpp_type == ABORT && in.head.tid != out.head.tid; get(fd, &in))
 			unfinished--;
-		if (in.rmpp_type == STOP) {
-			printf("STOP %u with %d open\n", in.rmpp_status, unfinished);
+		if (in.head.rmpp_type == STOP) {
+			printf("STOP %u with %d open\n", in.head.rmpp_status, unfinished);
 			return;
 		}
-		if (in.rmpp_type != ACK || in.tid != out.tid)
+		if (in.head.rmpp_type != ACK || in.head.tid != out.head.tid)
 			errx(1, "transfer %d got type %u, status %u, for transfer %u", tid,
-			     in.rmpp_type, in.rmpp_status, be32toh(in.tid));
+			     in.head.rmpp_type, in.head.rmpp_status, be32toh(in.head.tid));
 		unfinished++;
 	}
 	errx(1, "none of %d transfers was refused", MAX_TRANSFERS);

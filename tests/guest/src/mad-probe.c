@@ -7,7 +7,6 @@
  *	mad-probe pester KEY GID-INDEX GID		repeat requests until told to answer
  */
 #include <arpa/inet.h>
-#include <endian.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -21,27 +20,16 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define VENDOR 0x30
-#define OUI 0x001405
-#define VENDOR_HEADER 40
+#include "vendor-mad.h"
+
+#define VENDOR_HEADER ((int)sizeof(struct vendor_head))
 #define MAX_DATA 30000
 #define PATIENCE_MS 30000
 #define PESTERERS 40
 
-enum { GET = 1, SET = 2, RESPONSE = 0x80 };
-enum { DATA = 1, ACK };
-enum { ACTIVE = 1, FIRST = 2, LAST = 4 };
-
 struct message {
 	struct ib_user_mad_hdr to;
-	uint8_t base_version, class, class_version, method;
-	uint16_t status, specific;
-	uint32_t tid_high, tid;
-	uint16_t attribute, reserved;
-	uint32_t modifier;
-	uint8_t rmpp_version, rmpp_type, rmpp_flags, rmpp_status;
-	uint32_t segment, length;
-	uint32_t oui;
+	struct vendor_head head;
 	uint8_t data[MAX_DATA];
 };
 
@@ -82,11 +70,8 @@ static int open_agent(bool server, uint8_t rmpp, uint32_t flags)
 
 static void compose(uint8_t method, uint32_t tid, int timeout_ms, int retries)
 {
-	out = (struct message){
-		.to = self, .base_version = 1, .class = VENDOR, .class_version = 1,
-		.method = method, .tid = htobe32(tid), .attribute = htobe16(0x12),
-		.oui = htobe32(OUI),
-	};
+	out = (struct message){ .to = self, .head = vendor_head(VENDOR, method, tid) };
+	out.head.attribute = htobe16(0x12);
 	out.to.timeout_ms = timeout_ms;
 	out.to.retries = retries;
 	for (int i = 0; i < MAX_DATA; i++)
@@ -95,8 +80,8 @@ static void compose(uint8_t method, uint32_t tid, int timeout_ms, int retries)
 
 static void compose_response(void)
 {
-	compose(GET | RESPONSE, be32toh(in.tid), 0, 0);
-	out.tid_high = in.tid_high;
+	compose(GET | RESPONSE, be32toh(in.head.tid), 0, 0);
+	out.head.tid_high = in.head.tid_high;
 }
 
 static int try_put(int fd, int data_len)
@@ -136,12 +121,12 @@ static void show(const char *what, int fd)
 	for (int i = 0; i < len - VENDOR_HEADER; i++)
 		wrong += in.data[i] != i % 251;
 	printf("%s.%s: %s method %#x status %#x tid %u length %d, data %s", key, what,
-	       in.to.status ? strerrorname_np(in.to.status) : "received", in.method,
-	       be16toh(in.status), be32toh(in.tid), len, wrong ? "differs" : "equal");
-	if (in.rmpp_flags & ACTIVE)
+	       in.to.status ? strerrorname_np(in.to.status) : "received", in.head.method,
+	       be16toh(in.head.status), be32toh(in.head.tid), len, wrong ? "differs" : "equal");
+	if (in.head.rmpp_flags & ACTIVE)
 		printf(", RMPP %u type %u flags %#x status %u segment %u length %u",
-		       in.rmpp_version, in.rmpp_type, in.rmpp_flags, in.rmpp_status,
-		       be32toh(in.segment), be32toh(in.length));
+		       in.head.rmpp_version, in.head.rmpp_type, in.head.rmpp_flags,
+		       in.head.rmpp_status, be32toh(in.head.segment), be32toh(in.head.length));
 	printf("\n");
 }
 
@@ -200,36 +185,34 @@ static void exchange(void)
 	int client = open_agent(false, 0, 0), server, copies = 0;
 
 	compose(SET, 1, 3000, 0);
-	put(client, 216);
+	put(client, SEGMENT_BYTES);
 	show("unserved", client);
 
 	server = open_agent(true, 0, 0);
 	compose(GET, 2, 20, 2);
-	put(client, 216);
+	put(client, SEGMENT_BYTES);
 	show("unanswered", client);
 	for (; ready(server, copies < 3 ? PATIENCE_MS : 0); copies++)
 		get(server);
 	printf("%s.unanswered-copies: %d\n", key, copies);
 
 	compose(GET, 3, 3000, 0);
-	put(client, 216);
+	put(client, SEGMENT_BYTES);
 	show("request", server);
 	compose_response();
-	put(server, 216);
+	put(server, SEGMENT_BYTES);
 	show("response", client);
 
 	compose(GET, 4, 0, 0);
-	show_errno("too-long", try_put(client, 217));
+	show_errno("too-long", try_put(client, SEGMENT_BYTES + 1));
 }
 
 static void compose_segment(uint32_t tid, uint8_t version, uint8_t flags, uint32_t number)
 {
 	compose(SET, tid, 0, 0);
-	out.rmpp_version = version;
-	out.rmpp_type = DATA;
-	out.rmpp_flags = ACTIVE | flags;
-	out.segment = htobe32(number);
-	out.length = htobe32(flags & LAST ? 104 : 0);
+	vendor_make_segment(&out.head, flags, number);
+	out.head.rmpp_version = version;
+	out.head.length = htobe32(flags & LAST ? 104 : 0);
 }
 
 /* The kernel talks to itself, and then to an agent that shows each packet. */
@@ -239,45 +222,45 @@ static void rmpp(void)
 	int raw = open_agent(false, 1, IB_USER_MAD_USER_RMPP);
 
 	compose(GET, 1, PATIENCE_MS, 3);
-	out.rmpp_flags = ACTIVE;
+	out.head.rmpp_flags = ACTIVE;
 	put(client, 1000);
 	show("request", server);
 	compose_response();
-	out.rmpp_flags = ACTIVE;
+	out.head.rmpp_flags = ACTIVE;
 	out.to.retries = 3;
 	put(server, MAX_DATA);
 	show("response", client);
 
 	compose(GET, 2, 0, 0);
-	out.class = 0x04;
+	out.head.class = 0x04;
 	show_errno("wrong-class", try_put(client, 100));
 
 	compose_segment(3, 1, FIRST, 1);
-	put(raw, 216);
+	put(raw, SEGMENT_BYTES);
 	show("first-ack", raw);
 	compose_segment(3, 1, LAST, 2);
-	put(raw, 216);
+	put(raw, SEGMENT_BYTES);
 	show("last-ack", raw);
 	printf("%s.assembled: %d\n", key, get(server));
 	compose_segment(4, 2, FIRST, 1);
-	put(raw, 216);
+	put(raw, SEGMENT_BYTES);
 	show("bad-version", raw);
 	compose_segment(5, 1, FIRST, 2);
-	put(raw, 216);
+	put(raw, SEGMENT_BYTES);
 	show("bad-first", raw);
 
 	compose(GET, 6, 0, 0);
-	put(raw, 216);
+	put(raw, SEGMENT_BYTES);
 	get(server);
 	compose_response();
-	out.rmpp_flags = ACTIVE;
+	out.head.rmpp_flags = ACTIVE;
 	put(server, 300);
 	show("first-segment", raw);
 	compose_segment(6, 1, 0, 1);
-	out.method = GET;
-	out.rmpp_type = ACK;
-	out.length = htobe32(2);
-	put(raw, 216);
+	out.head.method = GET;
+	out.head.rmpp_type = ACK;
+	out.head.length = htobe32(2);
+	put(raw, SEGMENT_BYTES);
 	show("last-segment", raw);
 }
 
@@ -288,7 +271,7 @@ static void pester(void)
 
 	for (int i = 0; i < PESTERERS; i++) {
 		compose(GET, i, 300, 1000);
-		put(client, 216);
+		put(client, SEGMENT_BYTES);
 	}
 	puts("ready");
 	fflush(stdout);
@@ -300,14 +283,14 @@ static void pester(void)
 		get(server);
 	while (answered < PESTERERS) {
 		get(server);
-		if (seen[be32toh(in.tid) % PESTERERS])
+		if (seen[be32toh(in.head.tid) % PESTERERS])
 			continue;
-		seen[be32toh(in.tid) % PESTERERS] = true;
+		seen[be32toh(in.head.tid) % PESTERERS] = true;
 		compose_response();
-		put(server, 216);
+		put(server, SEGMENT_BYTES);
 		get(client);
 		if (in.to.status)
-			errx(1, "request %u timed out", be32toh(in.tid));
+			errx(1, "request %u timed out", be32toh(in.head.tid));
 		answered++;
 	}
 	printf("%s: %d answered\n", key, answered);

@@ -8,7 +8,6 @@
  * keeps to each window, so that no packet is lost. It prints "full" when a transfer that was under
  * way is first stopped, and "beyond" when it has sent a quarter as much again.
  */
-#include <endian.h>
 #include <err.h>
 #include <infiniband/verbs.h>
 #include <stdbool.h>
@@ -16,27 +15,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OUI 0x001405
-#define GSI_QKEY 0x80010000
+#include "vendor-mad.h"
+
 #define MAX_WINDOW 64
 /* More than the receiver allows. There is a receive for the ABORT of each, and to spare. */
 #define TRANSFERS 1100
 #define RECEIVES 2048
 
-enum { SET = 2 };
-enum { DATA = 1, ACK, STOP, ABORT };
-enum { ACTIVE = 1, FIRST = 2 };
-
 struct segment {
-	uint8_t base_version, class, class_version, method;
-	uint16_t status, specific;
-	uint32_t tid_high, tid;
-	uint16_t attribute, reserved;
-	uint32_t modifier;
-	uint8_t rmpp_version, rmpp_type, rmpp_flags, rmpp_status;
-	uint32_t number, window;
-	uint32_t oui;
-	uint8_t data[216];
+	struct vendor_head head;
+	uint8_t data[SEGMENT_BYTES];
 };
 
 static struct {
@@ -123,12 +111,9 @@ static unsigned int send_window(const struct transfer *transfer, uint8_t class)
 	if (!count || count > MAX_WINDOW)
 		errx(1, "transfer %u has a window of %u segments", transfer->tid, count);
 	for (unsigned int i = 0; i < count; i++) {
-		buffers.out[i] = (struct segment){
-			.base_version = 1, .class = class, .class_version = 1, .method = SET,
-			.tid = htobe32(transfer->tid), .rmpp_version = 1, .rmpp_type = DATA,
-			.rmpp_flags = transfer->acked ? ACTIVE : ACTIVE | FIRST,
-			.number = htobe32(transfer->acked + 1 + i), .oui = htobe32(OUI),
-		};
+		buffers.out[i].head = vendor_head(class, SET, transfer->tid);
+		vendor_make_segment(&buffers.out[i].head, transfer->acked ? 0 : FIRST,
+				    transfer->acked + 1 + i);
 		sges[i] = (struct ibv_sge){
 			(uintptr_t)&buffers.out[i], sizeof(buffers.out[i]), mr->lkey,
 		};
@@ -163,7 +148,7 @@ static struct ibv_wc next_completion(void)
 }
 
 /* Returns the transfer that the answer is about, or NULL if that is over already. */
-static struct transfer *take_answer(const struct segment *answer)
+static struct transfer *take_answer(const struct vendor_head *answer)
 {
 	struct transfer *transfer = &transfers[be32toh(answer->tid) % TRANSFERS];
 
@@ -177,8 +162,8 @@ static struct transfer *take_answer(const struct segment *answer)
 	nr_open -= !!transfer->acked;
 	nr_held -= transfer->acked;
 	if (answer->rmpp_type == ACK) {
-		transfer->acked = be32toh(answer->number);
-		transfer->window = be32toh(answer->window);
+		transfer->acked = be32toh(answer->segment);
+		transfer->window = be32toh(answer->length);
 		nr_open++;
 		nr_held += transfer->acked;
 	} else {
@@ -199,7 +184,7 @@ static void feed(struct transfer *transfer, uint8_t class)
 			sending--;
 			continue;
 		}
-		answered |= take_answer(&buffers.in[wc.wr_id].answer) == transfer;
+		answered |= take_answer(&buffers.in[wc.wr_id].answer.head) == transfer;
 		post_receive(wc.wr_id);
 	}
 }

@@ -162,6 +162,8 @@ struct slot *pool_lookup(struct pool *pool, unsigned int file, uint32_t number);
 struct slot *pool_pin(struct pool *pool, struct slot *slot);
 struct slot *pool_pin_empty(struct pool *pool, unsigned int file);
 void pool_unpin(struct pool *pool, struct slot *slot);
+int pool_destroy(struct pool *pool, unsigned int stages, int (*destroy)(unsigned int, uint32_t),
+		 int spent);
 void slot_advance(struct slot *slot, unsigned int stage);
 void slot_empty(struct slot *slot);
 int command(int fd, uint32_t code, const void *args, size_t in, size_t out);

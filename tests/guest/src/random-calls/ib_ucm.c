@@ -120,16 +120,7 @@ static int destroy_number(unsigned int file, uint32_t number)
 
 static int destroy_id(unsigned int stages)
 {
-	struct slot *slot = pool_pin(&pool, pool_pick(&pool, stages));
-	int err;
-
-	if (!slot)
-		return SKIPPED;
-	err = destroy_number(slot->file, slot->number);
-	if (!err || err == ENOENT)
-		slot_empty(slot);
-	pool_unpin(&pool, slot);
-	return err;
+	return pool_destroy(&pool, stages, destroy_number, ENOENT);
 }
 
 static int attr_id(unsigned int stages)

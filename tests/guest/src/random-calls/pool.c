@@ -122,6 +122,22 @@ void pool_unpin(struct pool *pool, struct slot *slot)
 	pthread_mutex_unlock(&slot->pin);
 }
 
+/* Ends an ID in one of @stages. @destroy gives 0 or @spent if the ID is gone. */
+int pool_destroy(struct pool *pool, unsigned int stages, int (*destroy)(unsigned int, uint32_t),
+		 int spent)
+{
+	struct slot *slot = pool_pin(pool, pool_pick(pool, stages));
+	int err;
+
+	if (!slot)
+		return SKIPPED;
+	err = destroy(slot->file, slot->number);
+	if (!err || err == spent)
+		slot_empty(slot);
+	pool_unpin(pool, slot);
+	return err;
+}
+
 /* Stages only rise, since an event may be read before its call has returned. */
 void slot_advance(struct slot *slot, unsigned int stage)
 {

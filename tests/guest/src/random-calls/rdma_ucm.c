@@ -122,16 +122,7 @@ static bool is_gone(int err)
 
 static int destroy_id(unsigned int stages)
 {
-	struct slot *slot = pool_pin(&pool, pool_pick(&pool, stages));
-	int err;
-
-	if (!slot)
-		return SKIPPED;
-	err = destroy_number(slot->file, slot->number);
-	if (is_gone(err))
-		slot_empty(slot);
-	pool_unpin(&pool, slot);
-	return err;
+	return pool_destroy(&pool, stages, destroy_number, EFAULT);
 }
 
 static enum place some_host(void)
