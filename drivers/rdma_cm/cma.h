@@ -82,6 +82,8 @@ enum cma_lock_role {
 
 /* The value of an option that the owner has not set. */
 #define CMA_UNSET (-1)
+/* An event that is no failure, and is 0. */
+#define CMA_OWES_NOTHING RDMA_CM_EVENT_ADDR_RESOLVED
 
 /**
  * struct cma_id - An ID
@@ -95,9 +97,11 @@ enum cma_lock_role {
  * @handler_mutex: held across each callback, and to enter DEVICE_REMOVAL or DESTROYING, so no
  *	callback overlaps another or follows those
  * @qp_mutex: keeps @pub.qp from being destroyed while it is modified
- * @lock: protects the state, @notices, @scheduled, @group_news and @groups
+ * @lock: protects the state, @notices, @scheduled, @outcomes, @owed, @group_news and @groups
  * @notices: a bit for each &enum cma_notice that waits
  * @scheduled: the worker is queued or running
+ * @owed: the event that would fail the call whose outcome the owner awaits, or CMA_OWES_NOTHING
+ * @outcomes: counts the events that are the outcome of a call
  * @dev: the device. Set once, along with @transport and @cm, and kept until the ID is destroyed.
  * @dev_node: in @dev->ids
  * @transport: the kind of port
@@ -141,6 +145,8 @@ struct cma_id {
 	spinlock_t lock;		/* see above */
 	u8 notices;
 	bool scheduled;
+	u8 owed;
+	u32 outcomes;
 
 	struct cma_device *dev;
 	struct list_head dev_node;
@@ -348,6 +354,12 @@ void cma_post(struct cma_id *id, enum cma_notice notice);
 void cma_post_in_call(struct cma_id *id, enum cma_notice notice);
 int cma_deliver(struct cma_id *id, struct rdma_cm_event *event);
 int cma_callback_end(struct cma_id *id, int verdict);
+
+/* promise.c */
+u32 cma_promise_begin(struct cma_id *id);
+int cma_promise_end(struct cma_id *id, u32 ticket, int err, enum rdma_cm_event_type failure);
+void cma_promise_keep(struct cma_id *id, enum rdma_cm_event_type event);
+int cma_promise_fail(struct cma_id *id);
 
 /* device.c */
 int cma_devices_init(void);

@@ -34,6 +34,7 @@ int rdma_connect_locked(struct rdma_cm_id *pub, struct rdma_conn_param *param)
 	static const struct rdma_conn_param nothing;
 	enum ib_qp_type own_type = pub->qp_type;
 	struct cma_id *id = to_cma(pub);
+	u32 ticket;
 	int err;
 
 	lockdep_assert_held(&id->handler_mutex);
@@ -43,12 +44,13 @@ int rdma_connect_locked(struct rdma_cm_id *pub, struct rdma_conn_param *param)
 
 	cma_note_qp(id, param);
 	WRITE_ONCE(pub->qp_type, cma_qp_type_to_connect(id));
+	ticket = cma_promise_begin(id);
 	err = id->cm->connect(id, param ?: &nothing);
 	if (err) {
 		WRITE_ONCE(pub->qp_type, own_type);
 		cma_step(id, CMA_CONNECT_FAILED);
 	}
-	return err;
+	return cma_promise_end(id, ticket, err, RDMA_CM_EVENT_CONNECT_ERROR);
 }
 EXPORT_SYMBOL(rdma_connect_locked);
 

@@ -188,7 +188,7 @@ static void cma_report_removal(struct cma_id *id)
 	if (!cma_step(id, CMA_REMOVE_DEVICE)) {
 		cma_refuse(id, 0, "the device is being removed, and waits for the ID on %s to go",
 			   cma_addr_text(cma_src(id)));
-		verdict = cma_deliver(id, &event);
+		verdict = cma_promise_fail(id) ?: cma_deliver(id, &event);
 	}
 	if (verdict)
 		cma_id_unlock_and_destroy(id);

@@ -24,6 +24,7 @@ int cma_deliver(struct cma_id *id, struct rdma_cm_event *event)
 {
 	lockdep_assert_held(&id->handler_mutex);
 	trace_cma_event(id, event);
+	cma_promise_keep(id, event->event);
 	return id->pub.event_handler(&id->pub, event);
 }
 

@@ -189,6 +189,7 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src, const struct
 	struct cma_id *id = to_cma(pub);
 	union cma_addr peer;
 	int err = 0;
+	u32 ticket;
 
 	cma_addr_import(&peer, dst);
 	if (cma_state(id) == VERBENA_CM_IDLE)
@@ -199,10 +200,11 @@ int rdma_resolve_addr(struct rdma_cm_id *pub, struct sockaddr *src, const struct
 	if (err)
 		return err;
 
+	ticket = cma_promise_begin(id);
 	err = cma_resolve_peer(id, &peer, timeout_ms);
 	if (err)
 		cma_step(id, CMA_ADDR_FAILED);
-	return err;
+	return cma_promise_end(id, ticket, err, RDMA_CM_EVENT_ADDR_ERROR);
 }
 EXPORT_SYMBOL(rdma_resolve_addr);
 

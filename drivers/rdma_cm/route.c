@@ -65,6 +65,7 @@ bool cma_route_event(struct cma_id *id, struct rdma_cm_event *event)
 int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 {
 	struct cma_id *id = to_cma(pub);
+	u32 ticket;
 	int err;
 
 	if (!timeout_ms)
@@ -73,10 +74,11 @@ int rdma_resolve_route(struct rdma_cm_id *pub, unsigned long timeout_ms)
 	if (err)
 		return err;
 
+	ticket = cma_promise_begin(id);
 	err = id->transport->resolve_route(id, timeout_ms);
 	if (err)
 		cma_step(id, CMA_ROUTE_FAILED);
-	return err;
+	return cma_promise_end(id, ticket, err, RDMA_CM_EVENT_ROUTE_ERROR);
 }
 EXPORT_SYMBOL(rdma_resolve_route);
 

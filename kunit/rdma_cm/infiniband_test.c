@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* IDs on InfiniBand ports, through the real SA client, ib_cm and MAD layer. */
+#include <linux/delay.h>
 #include <linux/if_infiniband.h>
 
 #include "rdma_cm/rig.h"
@@ -309,6 +310,58 @@ static void a_wildcard_listener_follows_the_devices(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&listener->count), 0);
 }
 
+static void a_removal_first_fails_what_a_kernel_owner_waits_for(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, NULL);
+	struct rig_end *server = rig_child(test, listener_on(test, NULL, 0, IB_QPT_RC));
+	struct rig_end *connecting = ask(test, rig, 2, IB_QPT_RC);
+	struct rig_end *routing = resolved_to(test, rig, 2, IB_QPT_RC);
+	struct rig_end *quitter = resolved_to(test, rig, 2, IB_QPT_RC);
+	struct rig_end *program = rig_user_end(test, IB_QPT_RC);
+	union cma_addr peer = rig_addr(rig, 2, SERVICE);
+
+	EXPECT_EVENT(server, CONNECT_REQUEST, 0);
+	KUNIT_ASSERT_EQ(test, rdma_resolve_addr(program->id, NULL, &peer.sa, 1000), 0);
+	EXPECT_EVENT(program, ADDR_RESOLVED, 0);
+	rig->sa = RIG_SA_IS_SILENT;
+	/* The path that the first was given answers its like for a moment. */
+	msleep(100);
+	KUNIT_ASSERT_EQ(test, rdma_resolve_route(routing->id, 600000), 0);
+	KUNIT_ASSERT_EQ(test, rdma_resolve_route(quitter->id, 600000), 0);
+	KUNIT_ASSERT_EQ(test, rdma_resolve_route(program->id, 600000), 0);
+
+	server->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL);
+	connecting->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL);
+	routing->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL);
+	program->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL);
+	quitter->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL) | BIT(RDMA_CM_EVENT_ROUTE_ERROR);
+	fake_device_unregister(rig->fake);
+
+	EXPECT_EVENT(connecting, CONNECT_ERROR, -ENODEV);
+	EXPECT_EVENT(connecting, DEVICE_REMOVAL, 0);
+	EXPECT_EVENT(routing, ROUTE_ERROR, -ENODEV);
+	EXPECT_EVENT(routing, DEVICE_REMOVAL, 0);
+	EXPECT_EVENT(quitter, ROUTE_ERROR, -ENODEV);
+	KUNIT_EXPECT_EQ(test, atomic_read(&quitter->count), quitter->taken);
+	EXPECT_EVENT(program, DEVICE_REMOVAL, 0);
+}
+
+static void a_call_that_a_removal_overtakes_fails_unless_it_has_had_its_outcome(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, NULL);
+	struct rig_end *end = resolved_to(test, rig, 2, IB_QPT_RC);
+	struct cma_id *id = to_cma(end->id);
+	u32 answered = cma_promise_begin(id), open;
+
+	KUNIT_ASSERT_EQ(test, rdma_resolve_route(end->id, 60000), 0);
+	EXPECT_EVENT(end, ROUTE_RESOLVED, 0);
+	open = cma_promise_begin(id);
+	KUNIT_EXPECT_EQ(test, cma_step(id, CMA_REMOVE_DEVICE), 0);
+	KUNIT_EXPECT_EQ(test, cma_promise_end(id, answered, 0, RDMA_CM_EVENT_ROUTE_ERROR), 0);
+	KUNIT_EXPECT_EQ(test, cma_promise_end(id, open, 0, RDMA_CM_EVENT_ROUTE_ERROR), -ENODEV);
+	KUNIT_EXPECT_EQ(test, id->owed, CMA_OWES_NOTHING);
+}
+
 static int create_no_qp(struct ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	return -ENOMEM;
@@ -461,6 +514,8 @@ static struct kunit_case cma_infiniband_cases[] = {
 	KUNIT_CASE(a_slow_owner_delays_no_other),
 	KUNIT_CASE(a_program_is_answered_in_its_call_unless_its_id_is_locked),
 	KUNIT_CASE(a_wildcard_listener_follows_the_devices),
+	KUNIT_CASE(a_removal_first_fails_what_a_kernel_owner_waits_for),
+	KUNIT_CASE(a_call_that_a_removal_overtakes_fails_unless_it_has_had_its_outcome),
 	KUNIT_CASE(a_drivers_lack_of_memory_reaches_the_owner),
 	KUNIT_CASE(ipoib_steers_a_request_with_an_ip_header),
 	{}

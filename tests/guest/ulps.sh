@@ -36,6 +36,19 @@ rds_data() {
 		within 40 rds-echo "$IP" "$PEER" && rdma resource show cm_id | grep 'CONNECT.*rds'
 }
 
+is_connecting() { rdma resource show cm_id | grep 'CONNECT.*nvme_rdma'; }
+
+# The host ignores DEVICE_REMOVAL, and on the stock modules waits for its answer for ever.
+a_connecting_host_does_not_hold_up_removal() {
+	local unmatched=/sys/module/ib_cm/parameters/unmatched_req host
+	echo ignore >$unmatched || return
+	within 15 nvme connect -t rdma -s 4420 -n test -a "$IP" &
+	host=$!
+	await 10 is_connecting && rdma link del rxe0 && echo reject >$unmatched || return
+	wait $host
+	same $? 1 && why_has 'connect error for .*: the device is being removed' && rxe_add
+}
+
 # Bit 1 of the taint mask is a forced load. A module without symbol CRCs would set it too.
 stock_users_load_unforced() {
 	local module users=(ib_uverbs rdma_ucm rdma_rxe siw nvme_rdma nvmet_rdma rpcrdma ib_srp ib_srpt
@@ -51,6 +64,7 @@ stock_users_load_unforced() {
 }
 
 check nvme_data
+[ "$STACK" = stock ] || check a_connecting_host_does_not_hold_up_removal
 check nfs_data
 check srp_data
 check rds_data
