@@ -12,7 +12,9 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/irq.h>
 #include <linux/jhash.h>
+#include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -74,22 +76,43 @@ static u32 frame_key(unsigned long address)
 
 #ifdef CONFIG_GCOV_KERNEL
 void __gcov_init(void *info);
-
-static bool frame_is_gcov(unsigned long address)
-{
-	return address - (unsigned long)__gcov_init < 256;
-}
-#else
-static bool frame_is_gcov(unsigned long address)
-{
-	return false;
-}
 #endif
 
-/* When that has no memory for a page table, x86's own clean-up warns, whoever the caller is. */
-static bool frame_is_remap(unsigned long address)
+/* The kernel's own functions that do not survive a failure, whoever calls them. */
+static struct spared {
+	void *start;
+	unsigned long size;
+} spared[] = {
+#ifdef CONFIG_GCOV_KERNEL
+	{ __gcov_init },
+#endif
+	/* With no memory for a page table, x86's clean-up warns. */
+	{ remap_pfn_range },
+	/* With none to erase a descriptor from its tree, 6.12 frees it and leaves it there. */
+	{ irq_free_descs },
+};
+
+static int spared_measure(void)
 {
-	return address - (unsigned long)remap_pfn_range < 512;
+	char text[KSYM_SYMBOL_LEN];
+
+	for (int i = 0; i < ARRAY_SIZE(spared); i++) {
+		const char *slash;
+
+		sprint_symbol(text, (unsigned long)spared[i].start);
+		slash = strchr(text, '/');
+		if (!slash || kstrtoul(slash + 1, 0, &spared[i].size))
+			return -ENOENT;
+	}
+	return 0;
+}
+
+static bool frame_is_spared(unsigned long address)
+{
+	for (int i = 0; i < ARRAY_SIZE(spared); i++)
+		if (address - (unsigned long)spared[i].start < spared[i].size)
+			return true;
+	return false;
 }
 
 /* Returns NULL unless one of our modules is behind the allocation. */
@@ -101,7 +124,7 @@ static struct site *site_find(const unsigned long *frames, unsigned int count, s
 	for (unsigned int i = 0; i < count && found < SITE_FRAMES; i++) {
 		u32 frame = frame_key(frames[i]);
 
-		if (frame_is_gcov(frames[i]) || frame_is_remap(frames[i]))
+		if (frame_is_spared(frames[i]))
 			return NULL;
 		if (!frame) {
 			if (!found && frames[i] >= MODULES_VADDR &&
@@ -250,7 +273,7 @@ static struct notifier_block module_events = { .notifier_call = module_event };
 
 static int __init fail_alloc_init(void)
 {
-	int err = register_kretprobes(hooks, ARRAY_SIZE(hooks));
+	int err = spared_measure() ?: register_kretprobes(hooks, ARRAY_SIZE(hooks));
 
 	if (err)
 		return err;
