@@ -9,6 +9,11 @@
 # shellcheck source=tests/guest/lib/churn.sh
 . "$HERE/lib/churn.sh"
 
+# The debug kernel takes a fifth of a second for each connection, and three loads share it.
+# It takes as long to start any program, even sleep, so eager waiting would starve them.
+BURST=40
+[ "$KERNEL" != debug ] || BURST=8 LOAD_SECONDS=15 LOAD_REST=5 AWAIT_REST=1.5
+
 links_add() { within 20 rdma link add rxe1 type rxe netdev v1 && rxe_add; }
 links_del() { within 20 rdma link del rxe0 && within 20 rdma link del rxe1; }
 
@@ -21,10 +26,10 @@ driver_goes() { links_del && await 10 rmmod rdma_rxe && modprobe rdma_rxe && lin
 survives_round() {
 	local fault
 	load_start qp briefly rate qp "$IP" 8 4
-	load_start cm briefly rate cm "$IP" 40
+	load_start cm briefly rate cm "$IP" $BURST
 	load_start wire briefly rate cm "$PEER" 3 3 "$IP"
 	for fault in true links_go address_goes links_go_after_a_flap driver_goes; do
-		echo "$SECONDS s: $fault"
+		echo "$SECONDS s: $fault" | tee -a /out/faults.txt
 		$fault && loads_recover || return
 	done
 	loads_stop

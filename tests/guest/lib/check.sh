@@ -20,7 +20,7 @@ await() {
 	shift
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < end)) || { echo "gave up waiting for: $*"; return 1; }
-		sleep 0.1
+		sleep "${AWAIT_REST:-0.1}"
 	done
 }
 

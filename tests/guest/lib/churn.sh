@@ -5,13 +5,15 @@
 ROUNDS=${ROUNDS:-$((${SOAK:-0} ? 20 : 1))}
 # A run of a load that takes longer is killed, wherever it is.
 LOAD_SECONDS=$((PATIENCE > 3 ? 12 : 3))
+# The seconds that a load waits besides, after a run that failed.
+LOAD_REST=0
 declare -A load_pid
 
 # load_start NAME COMMAND...: repeats the command, and leaves $T/done.NAME whenever it succeeds.
 load_start() {
 	rm -f "$T/stop"
 	until [ -e "$T/stop" ]; do
-		if "${@:2}" >"$T/load.$1" 2>&1; then : >"$T/done.$1"; fi
+		if "${@:2}" >"$T/load.$1" 2>&1; then : >"$T/done.$1"; elif ((LOAD_REST)); then sleep $LOAD_REST; fi
 		sleep 0.2
 	done 2>/dev/null &
 	load_pid[$1]=$!
