@@ -369,6 +369,7 @@ bool cma_device_next(struct cma_device **cursor);
 void cma_device_put(struct cma_device *dev);
 bool cma_device_serves(const struct cma_device *dev, u32 port, const struct cma_id *id);
 bool cma_source_on_port(struct cma_source *source, struct cma_id *id, union cma_addr *addr);
+int cma_check_staying(struct cma_id *id, const char *what);
 void cma_source_put(struct cma_source *source);
 void cma_attach(struct cma_id *id, const struct cma_source *source);
 void cma_detach(struct cma_id *id);

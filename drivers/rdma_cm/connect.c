@@ -45,7 +45,7 @@ int rdma_connect_locked(struct rdma_cm_id *pub, struct rdma_conn_param *param)
 	cma_note_qp(id, param);
 	WRITE_ONCE(pub->qp_type, cma_qp_type_to_connect(id));
 	ticket = cma_promise_begin(id);
-	err = id->cm->connect(id, param ?: &nothing);
+	err = cma_check_staying(id, "connect to") ?: id->cm->connect(id, param ?: &nothing);
 	if (err) {
 		WRITE_ONCE(pub->qp_type, own_type);
 		cma_step(id, CMA_CONNECT_FAILED);

@@ -2,6 +2,7 @@
 /* The devices that IDs attach to, from their arrival to their removal. */
 #include <linux/wait_bit.h>
 #include <rdma/ib_cache.h>
+#include <verbena/device.h>
 
 #include "cma.h"
 
@@ -68,6 +69,15 @@ bool cma_source_on_port(struct cma_source *source, struct cma_id *id, union cma_
 		return false;
 	source->gid = dev->ports[port].transport->find_gid(dev, port, addr, cma_link(id));
 	return source->gid;
+}
+
+/* A ULP whose own remove() has run would keep a connection that it made or was offered now. */
+int cma_check_staying(struct cma_id *id, const char *what)
+{
+	if (!verbena_device_is_leaving(id->pub.device))
+		return 0;
+	return cma_refuse(id, -ENODEV, "%s %s refused: the device is being removed", what,
+			  cma_addr_text(cma_dst(id)));
 }
 
 void cma_source_put(struct cma_source *source)

@@ -252,8 +252,10 @@ struct cma_id *cma_child_begin(struct cma_id *listener, enum rdma_ucm_port_space
 /* Delivers the CONNECT_REQUEST whose parameters are in @event, and returns the owner's verdict. */
 int cma_child_offer(struct cma_id *child, struct rdma_cm_event *event)
 {
-	int verdict;
+	int verdict = cma_check_staying(child, "request from");
 
+	if (verdict)
+		return verdict;
 	event->event = RDMA_CM_EVENT_CONNECT_REQUEST;
 	WRITE_ONCE(child->offerer, current);
 	verdict = cma_deliver(child, event);

@@ -5,6 +5,7 @@
 
 #include "device/private.h"
 #include "ib_core/fake/device.h"
+#include "restrack/restrack.h"
 
 #define PATIENCE (60 * HZ)
 
@@ -90,6 +91,44 @@ static void clients_come_in_order_and_go_in_reverse(struct kunit *test)
 	KUNIT_EXPECT_PTR_EQ(test, ib_get_client_data(&fake->ibdev, &cast[0]), &cast[0]);
 	fake_device_unregister(fake);
 	KUNIT_EXPECT_STREQ(test, story, "+b+a+c-c-a-b");
+}
+
+/* What a ULP has left to do after its last hold on the device. */
+static struct {
+	struct ib_pd *pd;
+	struct ib_cq *cq;
+	bool cq_was_shared;
+} straggler;
+
+static void straggler_finish(struct work_struct *work)
+{
+	straggler.cq_was_shared = straggler.cq->shared;
+	ib_cq_pool_put(straggler.cq, 1);
+	ib_dealloc_pd(straggler.pd);
+}
+
+static void a_removal_waits_for_a_ulps_pd_but_not_for_the_drivers(struct kunit *test)
+{
+	static DECLARE_DELAYED_WORK(finish, straggler_finish);
+	struct fake_device *fake = fake_device_add(test, 0, NULL);
+	struct ib_pd *drivers = ib_alloc_pd(&fake->ibdev, 0);
+	char ulp[8];
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, drivers);
+	KUNIT_EXPECT_FALSE(test, restrack_ulp_has_pd(&fake->ibdev, ulp, sizeof(ulp)));
+	ib_dealloc_pd(drivers);
+
+	straggler.pd = __ib_alloc_pd(&fake->ibdev, 0, "slow");
+	straggler.cq = ib_cq_pool_get(&fake->ibdev, 1, 0, IB_POLL_WORKQUEUE);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, straggler.pd);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, straggler.cq);
+	KUNIT_ASSERT_TRUE(test, restrack_ulp_has_pd(&fake->ibdev, ulp, sizeof(ulp)));
+	KUNIT_EXPECT_STREQ(test, ulp, "slow");
+
+	schedule_delayed_work(&finish, HZ);
+	fake_device_unregister(fake);
+	KUNIT_EXPECT_TRUE(test, straggler.cq_was_shared);
+	flush_delayed_work(&finish);
 }
 
 static void a_client_that_returns_is_the_newest(struct kunit *test)
@@ -223,6 +262,7 @@ static void a_leaving_client_keeps_the_older_ones(struct kunit *test)
 
 static struct kunit_case device_client_cases[] = {
 	KUNIT_CASE(clients_come_in_order_and_go_in_reverse),
+	KUNIT_CASE(a_removal_waits_for_a_ulps_pd_but_not_for_the_drivers),
 	KUNIT_CASE(a_client_that_returns_is_the_newest),
 	KUNIT_CASE(a_client_that_fails_hears_no_more),
 	KUNIT_CASE(a_user_only_device_skips_kernel_clients),

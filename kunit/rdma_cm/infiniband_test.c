@@ -362,6 +362,53 @@ static void a_call_that_a_removal_overtakes_fails_unless_it_has_had_its_outcome(
 	KUNIT_EXPECT_EQ(test, id->owed, CMA_OWES_NOTHING);
 }
 
+/* A ULP that is told of a removal before rdma_cm is. */
+static struct {
+	struct rig_end *connecting, *requesting;
+	int connected;
+} late;
+
+static void late_remove(struct ib_device *ibdev, void *data)
+{
+	struct rdma_conn_param param = { .qp_num = 0x2000 };
+	struct cma_id *id;
+
+	if (!late.connecting || late.connecting->id->device != ibdev)
+		return;
+	late.connected = rdma_connect(late.connecting->id, &param);
+	late.connecting = NULL;
+
+	/* This stands for another host, whose device is not leaving. */
+	id = to_cma(late.requesting->id);
+	rdma_lock_handler(&id->pub);
+	if (!cma_step(id, CMA_CONNECT))
+		id->cm->connect(id, &param);
+	rdma_unlock_handler(&id->pub);
+	wait_event_timeout(late.requesting->wait,
+			   atomic_read(&late.requesting->count) > late.requesting->taken,
+			   RIG_PATIENCE);
+}
+
+static void a_device_that_is_leaving_takes_no_new_connection(struct kunit *test)
+{
+	struct ib_client client = { .name = "late", .remove = late_remove };
+	struct rig *rig = rig_create(test, NULL);
+	struct rig_end *server = rig_child(test, listener_on(test, NULL, 0, IB_QPT_RC));
+
+	late.connecting = routed_to(test, rig, 2, IB_QPT_RC);
+	late.requesting = routed_to(test, rig, 2, IB_QPT_RC);
+	late.connecting->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL);
+	late.requesting->give_up = BIT(RDMA_CM_EVENT_DEVICE_REMOVAL);
+	server->give_up = BIT(RDMA_CM_EVENT_CONNECT_REQUEST);
+	KUNIT_ASSERT_EQ(test, ib_register_client(&client), 0);
+	fake_device_unregister(rig->fake);
+	ib_unregister_client(&client);
+
+	KUNIT_EXPECT_EQ(test, late.connected, -ENODEV);
+	EXPECT_EVENT(late.requesting, REJECTED, IB_CM_REJ_CONSUMER_DEFINED);
+	KUNIT_EXPECT_EQ(test, atomic_read(&server->count), 0);
+}
+
 static int create_no_qp(struct ib_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	return -ENOMEM;
@@ -516,6 +563,7 @@ static struct kunit_case cma_infiniband_cases[] = {
 	KUNIT_CASE(a_wildcard_listener_follows_the_devices),
 	KUNIT_CASE(a_removal_first_fails_what_a_kernel_owner_waits_for),
 	KUNIT_CASE(a_call_that_a_removal_overtakes_fails_unless_it_has_had_its_outcome),
+	KUNIT_CASE(a_device_that_is_leaving_takes_no_new_connection),
 	KUNIT_CASE(a_drivers_lack_of_memory_reaches_the_owner),
 	KUNIT_CASE(ipoib_steers_a_request_with_an_ip_header),
 	{}

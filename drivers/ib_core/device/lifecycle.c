@@ -4,12 +4,15 @@
  * caches, its sysfs files and its cgroup account. A published one can also be looked up, and has
  * clients. A move between namespaces redoes only the upper layer.
  */
+#include <linux/delay.h>
 #include <rdma/rdma_counter.h>
+#include <verbena/device.h>
 
 #include "cache/cache.h"
 #include "cq/cq.h"
 #include "device/private.h"
 #include "netlink/netlink.h"
+#include "restrack/restrack.h"
 #include "sysfs/sysfs.h"
 
 #define CREATE_TRACE_POINTS
@@ -137,6 +140,40 @@ static int ibdev_publish(struct ib_device *device)
 	return ibdev_clients_bind(device) ?: ibdev_mirrors_add(device);
 }
 
+/**
+ * verbena_device_is_leaving() - Has the device's removal, or its move to a namespace, begun?
+ * @device: a device that the caller is a client of
+ *
+ * Clients that registered later may have had their remove() already, and will not hear again.
+ *
+ * Context: Any.
+ */
+bool verbena_device_is_leaving(struct ib_device *device)
+{
+	return !ibdev_is_listed(device);
+}
+EXPORT_SYMBOL_GPL(verbena_device_is_leaving);
+
+/*
+ * A ULP that destroys its rdma_cm ID before its QP, as the NVMe target does, has let go of the
+ * device too early. Its PD goes last. The wait is limited, since that may also have been leaked.
+ */
+static void ibdev_await_ulps(struct ib_device *device)
+{
+	unsigned long deadline = jiffies + IBDEV_STALL_SECONDS * HZ;
+	char ulp[MODULE_NAME_LEN];
+
+	while (restrack_ulp_has_pd(device, ulp, sizeof(ulp))) {
+		if (time_after(jiffies, deadline)) {
+			refuse(why_device(device), 0,
+			       "removal goes on after %u s, though %s still has a PD",
+			       IBDEV_STALL_SECONDS, ulp);
+			return;
+		}
+		msleep(20);
+	}
+}
+
 /* On return nobody holds the device, and nobody can get it. */
 static void ibdev_withdraw(struct ib_device *device)
 {
@@ -150,6 +187,7 @@ static void ibdev_withdraw(struct ib_device *device)
 		       IBDEV_STALL_SECONDS, refcount_read(&device->refcount));
 		wait_for_completion(&device->unreg_completion);
 	}
+	ibdev_await_ulps(device);
 	cq_pool_device_cleanup(device);
 	ibdev_mirrors_del(device);
 }

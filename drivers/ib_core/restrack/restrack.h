@@ -9,4 +9,6 @@
 int restrack_device_init(struct ib_device *device);
 void restrack_device_release(struct ib_device *device);
 
+bool restrack_ulp_has_pd(struct ib_device *device, char *name, size_t size);
+
 #endif

@@ -482,6 +482,33 @@ bool restrack_find_id(struct ib_device *device, enum rdma_restrack_type type,
 }
 
 /**
+ * restrack_ulp_has_pd() - Does any module but the driver still have a PD, or is one being freed?
+ * @device: the device
+ * @name: is set to that module's name
+ * @size: the room there
+ */
+bool restrack_ulp_has_pd(struct ib_device *device, char *name, size_t size)
+{
+	struct xarray *entries = &device->res->tables[RDMA_RESTRACK_PD].entries;
+	struct rdma_restrack_entry *pd;
+	unsigned long id;
+
+	guard(spinlock)(&entries->xa_lock);
+	xa_for_each(entries, id, pd) {
+		const char *owner = "a module";
+
+		if (!xa_get_mark(entries, id, SLOT_HIDDEN)) {
+			owner = rdma_is_kernel_res(pd) ? pd->kern_name : NULL;
+			if (!owner || !strcmp(owner, module_name(device->ops.owner)))
+				continue;
+		}
+		strscpy(name, owner, size);
+		return true;
+	}
+	return false;
+}
+
+/**
  * rdma_restrack_count() - Count a device's objects of one kind, in constant time
  * @dev: the device
  * @type: the kind
