@@ -26,7 +26,7 @@ driver_goes() { links_del && await 10 rmmod rdma_rxe && modprobe rdma_rxe && lin
 survives_round() {
 	local fault
 	load_start qp briefly rate qp "$IP" 8 4
-	load_start cm briefly rate cm "$IP" $BURST
+	load_start cm briefly rate cm "$IP" "$BURST"
 	load_start wire briefly rate cm "$PEER" 3 3 "$IP"
 	for fault in true links_go address_goes links_go_after_a_flap driver_goes; do
 		echo "$SECONDS s: $fault" | tee -a /out/faults.txt

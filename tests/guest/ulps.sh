@@ -41,11 +41,11 @@ is_connecting() { rdma resource show cm_id | grep 'CONNECT.*nvme_rdma'; }
 # The host ignores DEVICE_REMOVAL, and on the stock modules waits for its answer for ever.
 a_connecting_host_does_not_hold_up_removal() {
 	local unmatched=/sys/module/ib_cm/parameters/unmatched_req host
-	echo ignore >$unmatched || return
+	echo ignore >"$unmatched" || return
 	within 15 nvme connect -t rdma -s 4420 -n test -a "$IP" &
 	host=$!
-	await 10 is_connecting && rdma link del rxe0 && echo reject >$unmatched || return
-	wait $host
+	await 10 is_connecting && rdma link del rxe0 && echo reject >"$unmatched" || return
+	wait "$host"
 	same $? 1 && why_has 'connect error for .*: the device is being removed' && rxe_add
 }
 
