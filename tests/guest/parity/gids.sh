@@ -44,8 +44,9 @@ step two_prefixes "addr flush dev a0" "addr add 198.51.100.13/32 dev a0" \
 
 step bonded "addr flush dev a0" "link add bond0 address 02:00:00:00:00:b0 type bond mode active-backup" \
 	"link set a0 master bond0" "link set a2 master bond0" "link set bond0 up"
-step bond_addresses "link add link bond0 name bond0.7 up type vlan id 7" \
-	"addr add 198.51.100.21/32 dev bond0" "addr add 198.51.100.22/32 dev bond0.7"
+# A worker that came late to the new VLAN would find its address, and give that the earlier slot.
+change "link add link bond0 name bond0.7 up type vlan id 7" || exit
+step bond_addresses "addr add 198.51.100.21/32 dev bond0" "addr add 198.51.100.22/32 dev bond0.7"
 step failed_over "link set bond0 type bond active_slave a2"
 links_del
 links_add
