@@ -78,8 +78,9 @@ module_unload() {
 # A task that blocks for 30 s, or 81 on the debug kernel, ends the guest with its stack.
 blocking_is_fatal() { sysctl -qw kernel.hung_task_timeout_secs=$((PATIENCE * 3 + 21)) kernel.hung_task_panic=1; }
 
+# Shows the first report, of which any others are often the results.
 kernel_log_is_clean() {
-	! dmesg | grep -E -A40 \
+	! grep -E -m1 -A59 <<<"$(dmesg)" \
 		'WARNING:|BUG[: ]|Oops|INFO: |blocked for more than|general protection|ODEBUG:|refcount_t|DMAR:.*fault'
 }
 
