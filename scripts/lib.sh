@@ -24,7 +24,7 @@ lock() {
 # step TITLE COMMAND...: runs a long command, with a sign of life every 20 seconds.
 # The command's output is shown in full only if it fails.
 step() {
-	local title=$1 log pid status=0 start=$SECONDS next=20
+	local title=$1 log line pid status=0 start=$SECONDS next=20
 	shift
 	log=$(mktemp)
 	say "$title"
@@ -33,7 +33,9 @@ step() {
 	while kill -0 "$pid" 2>/dev/null; do
 		sleep 0.2
 		((SECONDS - start >= next)) || continue
-		echo "    $next s: $(tail -n 1 "$log" | tr -s ' \r' ' ' | cut -c1-70)" >&2
+		line=$(tail -n 1 "$log" | tr -s ' \r' ' ')
+		line=${line//"$WORK/"}
+		echo "    $next s: ${line:0:70}" >&2
 		next=$((next + 20))
 	done
 	wait "$pid" || { status=$?; tail -n 60 "$log" >&2; }
