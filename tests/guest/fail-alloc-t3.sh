@@ -12,12 +12,14 @@
 
 holds_nothing() { same "$(reported 0 connections listeners qps cqs) $(reported 1 connections qps cqs)" '0 0 0 0 0 0 0'; }
 
-# A card that cannot be added does not fail the load.
-adding() {
-	if failing insmod "$T/iw_cxgb3.ko"; then rmmod iw_cxgb3; else refused_for_memory; fi && no_complaint
-}
+# A worker registers the devices after insmod has returned, and rmmod is what waits for it.
+# shellcheck disable=SC2317
+driver_comes_and_goes() { insmod "$T/iw_cxgb3.ko" && rmmod iw_cxgb3; }
 
-unloading() { insmod "$T/iw_cxgb3.ko" && failing rmmod iw_cxgb3 && no_complaint; }
+# A card that cannot be added does not fail the load.
+reloading() {
+	{ failing driver_comes_and_goes || refused_for_memory; } && [ ! -d /sys/module/iw_cxgb3 ] && no_complaint
+}
 
 # shellcheck disable=SC2317
 rpings() {
@@ -36,8 +38,9 @@ port=7000
 fail_start
 t3_up
 { cp "$(modinfo -n iw_cxgb3)" "$T/" && rmmod iw_cxgb3; } || t3_die "unloading iw_cxgb3"
-check walk 20 adding
-check walk 0 unloading
+check walk 40 reloading
+# The last steps of a registration are its clients'.
+check grep 'inside ib_uverbs_add_one' /out/sites.txt
 { modprobe iw_cxgb3 && await 10 t3_find_device 0 && await 10 t3_find_device 1; } || t3_die "loading iw_cxgb3"
 check connects 20 rc "$PEER" "$IP"
 check walk 5 pinging
